@@ -1,0 +1,46 @@
+// Builds dist/: the library as ESM and as CommonJS, each with types, and the command as a bundle.
+import { build } from "esbuild";
+import { execFileSync } from "node:child_process";
+import { cpSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+
+const readJson = (file) => JSON.parse(readFileSync(file, "utf8"));
+const common = { platform: "node", target: "node20.19", logLevel: "warning" };
+
+rmSync("dist", { recursive: true, force: true });
+
+const tsc = `node_modules/typescript/${readJson("node_modules/typescript/package.json").bin.tsc}`;
+execFileSync(process.execPath, [tsc, "-p", "scripts/tsconfig.build.json"], { stdio: "inherit" });
+cpSync("dist/esm", "dist/cjs", { recursive: true });
+writeFileSync("dist/cjs/package.json", '{ "type": "commonjs" }\n');
+const modules = readdirSync("dist/cjs", { recursive: true }).filter((file) => file.endsWith(".js"));
+await build({ ...common, entryPoints: modules.map((file) => `dist/esm/${file}`), outdir: "dist/cjs", format: "cjs" });
+
+// Most of LangChain's start-up is finding and reading its files, which a bundle saves.
+const { metafile } = await build({
+  ...common,
+  entryPoints: ["src/cli/main.ts"],
+  outdir: "dist/cli",
+  format: "esm",
+  bundle: true,
+  splitting: true,
+  minifyWhitespace: true,
+  minifySyntax: true,
+  metafile: true,
+  external: ["jiti"],
+  define: { VERSION: JSON.stringify(readJson("package.json").version) },
+  banner: {
+    js: 'import{createRequire as __requireFrom}from"node:module";const require=__requireFrom(import.meta.url);',
+  },
+});
+
+const bundled = Object.keys(metafile.inputs).map((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0]);
+const notices = [...new Set(bundled.filter(Boolean))]
+  .toSorted((a, b) => a.localeCompare(b))
+  .map((folder) => {
+    const { name, version, license } = readJson(`${folder}/package.json`);
+    const files = readdirSync(folder).filter((file) => /^(licen[sc]e|notice)/i.test(file));
+    return [`${name} ${version} (${license})`, ...files.map((file) => readFileSync(`${folder}/${file}`, "utf8"))].join(
+      "\n\n",
+    );
+  });
+writeFileSync("dist/cli/LICENSES.txt", notices.join("\n\n----------\n\n"));

@@ -1,0 +1,89 @@
+import type { AIMessage, BaseMessage } from "@langchain/core/messages";
+
+/** Every way a run can end without an answer. docs/errors.md explains each. */
+export type ErrorCode =
+  | "invalid_options"
+  | "invalid_tools"
+  | "invalid_history"
+  | "invalid_file"
+  | "missing_key"
+  | "bad_key"
+  | "no_balance"
+  | "bad_request"
+  | "rate_limited"
+  | "server_error"
+  | "network"
+  | "timeout"
+  | "cut_reply"
+  | "filtered_reply"
+  | "broken_reply"
+  | "empty_reply"
+  | "leaked_call"
+  | "reply_too_large"
+  | "max_rounds"
+  | "aborted"
+  | "callback_failed"
+  | "model_failed";
+
+interface Details {
+  cause?: unknown;
+  status?: number;
+  retryAfter?: number;
+  messages?: BaseMessage[];
+  partial?: AIMessage;
+}
+
+export class ToolLoopError extends Error {
+  override name = "ToolLoopError";
+  readonly code: ErrorCode;
+  /** The HTTP status, when the server refused. */
+  declare readonly status?: number;
+  /** Milliseconds that the server asked us to wait. */
+  declare readonly retryAfter?: number;
+  /** The history so far, with every call closed. */
+  declare messages: BaseMessage[];
+  /** What arrived of an unfinished reply. None of its calls is runnable. */
+  declare partial?: AIMessage;
+
+  constructor(code: ErrorCode, message: string, details: Details = {}) {
+    const { cause, messages = [], partial, ...http } = details;
+    super(message, cause === undefined ? undefined : { cause });
+    this.code = code;
+    Object.assign(this, http);
+    // Not enumerable, so that logging an error does not log the conversation.
+    Object.defineProperties(this, {
+      messages: { value: messages, writable: true },
+      partial: { value: partial, writable: true },
+    });
+  }
+}
+
+/** The reason held by any thrown value, with its causes and without a stack trace. */
+export function reasonOf(thrown: unknown, depth = 0): string {
+  try {
+    if (typeof thrown !== "object" || thrown === null) return withoutStack(String(thrown));
+    const { message, cause, errors, name } = thrown as Partial<AggregateError>;
+    if (typeof message !== "string") {
+      return JSON.stringify(thrown, (key, value: unknown) =>
+        key === "stack" ? undefined : typeof value === "bigint" ? String(value) : value,
+      );
+    }
+    const inner: unknown[] = Array.isArray(errors) ? errors : cause == null ? [] : [cause];
+    const causes = depth < 3 ? inner.slice(0, 5).map((each) => reasonOf(each, depth + 1)) : [];
+    const reasons = [withoutStack(message), ...causes.filter((each) => !message.includes(each))];
+    return reasons.filter(Boolean).join(": ") || (name ?? "Error");
+  } catch {
+    return "a value that cannot be shown";
+  }
+}
+
+const withoutStack = (text: string) => text.replace(/\n +at [^\n]*(:\d+|<anonymous>)\)?(?=\n|$)/g, "");
+
+/** Refuses a numeric option that is not a whole number of at least `least`, or Infinity. */
+export function requireCount(name: string, value: number, least: number): void {
+  if (value === Infinity || (Number.isInteger(value) && value >= least)) return;
+  throw new ToolLoopError(
+    "invalid_options",
+    `${name} must be a whole number of at least ${least}, not ${String(value)}.`,
+  );
+}

@@ -1,0 +1,50 @@
+export type Fields = Record<string, unknown>;
+
+export const isRecord = (value: unknown): value is Fields =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+// Replies and saved files hold anything; these read a missing or mistyped field as empty.
+export const asRecord = (value: unknown): Fields => (isRecord(value) ? value : {});
+export const asArray = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+export const asString = (value: unknown): string => (typeof value === "string" ? value : "");
+
+/** The value of a JSON text, or undefined when it is not JSON. */
+export function tryParse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** One line of JSON with sorted keys. Values that JSON lacks (bigint, NaN) are spelled out. */
+export function stableJson(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(stableJson).join(", ")}]`;
+  if (!isRecord(value)) return typeof value === "string" ? JSON.stringify(value) : String(value);
+  if (typeof value.toJSON === "function") return stableJson(value.toJSON());
+  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
+  const entries = keys.toSorted().map((key) => `${JSON.stringify(key)}: ${stableJson(value[key])}`);
+  return `{${entries.join(", ")}}`;
+}
+
+export const excerpt = (text: string, length = 300) =>
+  text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
+
+/** Where two JSON values first differ, and what each holds there. */
+export function firstJsonDifference(
+  left: unknown,
+  right: unknown,
+  path = "",
+): { path: string; left: string; right: string } | undefined {
+  const areArrays = Array.isArray(left) && Array.isArray(right);
+  if (!areArrays && !(isRecord(left) && isRecord(right))) {
+    return left === right ? undefined : { path, left: stableJson(left), right: stableJson(right) };
+  }
+  const [a, b] = [left as Fields, right as Fields];
+  for (const key of new Set([...Object.keys(a), ...Object.keys(b)])) {
+    const step = areArrays ? `[${key}]` : path ? `.${key}` : key;
+    const difference = firstJsonDifference(a[key], b[key], path + step);
+    if (difference) return difference;
+  }
+  return undefined;
+}
