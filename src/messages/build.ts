@@ -1,0 +1,67 @@
+import {
+  AIMessage,
+  type BaseMessage,
+  ChatMessage,
+  HumanMessage,
+  type MessageContent,
+  SystemMessage,
+  ToolMessage,
+} from "@langchain/core/messages";
+import { type Fields, asRecord, asString } from "../support/json.js";
+import { type Call, type Turn, normalize } from "./normal.js";
+import { isLangChainMessage, unwrap } from "./shapes.js";
+
+/** LangChain's two lists of calls. An unusable call remembers its place among all of them. */
+export function callFields(calls: readonly Call[]) {
+  return {
+    tool_calls: calls.flatMap(({ id, name, args }) =>
+      typeof args === "string" ? [] : [{ type: "tool_call" as const, id, name, args }],
+    ),
+    invalid_tool_calls: calls.flatMap((call, index) =>
+      call.error === undefined ? [] : [{ type: "invalid_tool_call" as const, ...call, index }],
+    ),
+  };
+}
+
+/** A LangChain message that says what `turn` says, with the metadata of `original`. */
+export function buildMessage(turn: Turn, original: Fields): BaseMessage {
+  // The turn replaces the raw calls and the content blocks that these two describe.
+  const { tool_calls: _calls, ...extra } = asRecord(original.additional_kwargs);
+  const { output_version: _version, ...metadata } = asRecord(original.response_metadata);
+  const common = {
+    id: asString(original.id) || undefined,
+    name: turn.name || undefined,
+    content: (turn.parts ?? turn.text) as MessageContent,
+    additional_kwargs: turn.reasoning === undefined ? extra : { ...extra, reasoning_content: turn.reasoning },
+    response_metadata: metadata,
+  };
+  switch (turn.role) {
+    case "system":
+      return new SystemMessage(common);
+    case "user":
+      return new HumanMessage(common);
+    case "assistant":
+      return new AIMessage({ ...common, ...callFields(turn.calls), usage_metadata: turn.usage });
+    case "tool": {
+      const status = turn.failed ? "error" : "success";
+      return new ToolMessage({ ...common, tool_call_id: turn.callId, status, artifact: original.artifact });
+    }
+    default:
+      return new ChatMessage({ ...common, role: turn.role });
+  }
+}
+
+/** As LangChain's own coercion, but it keeps `reasoning_content` and survives bad arguments. */
+export const toMessage = (message: unknown, index?: number): BaseMessage =>
+  isLangChainMessage(message)
+    ? (message as unknown as BaseMessage)
+    : buildMessage(normalize(message, index), unwrap(message).fields);
+
+/** A copy with another message id, which LangGraph uses to tell messages apart. */
+export function withMessageId<M extends BaseMessage>(message: M, id: string): M {
+  const copy: M = Object.assign(Object.create(Object.getPrototypeOf(message)), message);
+  return Object.assign(copy, { id, lc_kwargs: { ...message.lc_kwargs, id } });
+}
+
+export const errorResult = ({ id, name }: { id?: string; name: string }, reason: string) =>
+  new ToolMessage({ tool_call_id: id ?? "", name, status: "error", content: `Error: ${reason}` });

@@ -1,0 +1,108 @@
+import type { UsageMetadata } from "@langchain/core/messages";
+import { type Fields, asArray, asRecord, asString, isRecord, tryParse } from "../support/json.js";
+import { type Arguments, parseArguments } from "./arguments.js";
+import { type Shape, unwrap } from "./shapes.js";
+
+export type Call = { id: string; name: string } & Arguments;
+
+/** The normal form: what a message says, whichever provider, version or format it came from. */
+export interface Turn {
+  shape: Shape;
+  /** "system", "user", "assistant" or "tool"; any other role as it came. */
+  role: string;
+  name: string;
+  text: string;
+  /** The whole content, when some of it is not text. */
+  parts: unknown[] | undefined;
+  reasoning: string | undefined;
+  /** In the model's order, usable or not. */
+  calls: Call[];
+  /** For a result: the id of its call, and whether it reports an error. */
+  callId: string;
+  failed: boolean;
+  usage: UsageMetadata | undefined;
+}
+
+const REASONING_BLOCKS = new Set<unknown>(["reasoning", "thinking", "redacted_thinking"]);
+const CALL_BLOCKS = new Set<unknown>([
+  "tool_call",
+  "tool_call_chunk",
+  "invalid_tool_call",
+  "tool_use",
+  "input_json_delta",
+  "functionCall",
+]);
+
+export const normalizeAll = (messages: readonly unknown[]) => messages.map(normalize);
+
+export function normalize(message: unknown, index?: number): Turn {
+  const { shape, role, fields } = unwrap(message, index);
+  const { content } = fields;
+  const extra = asRecord(fields.additional_kwargs);
+  const reasoning = fields.reasoning_content ?? extra.reasoning_content;
+  const blocks = typeof content === "string" || content == null ? [] : [content].flat().map(toBlock);
+  const turn: Turn = {
+    shape,
+    role,
+    name: asString(fields.name),
+    text: asString(content),
+    parts: undefined,
+    reasoning: typeof reasoning === "string" ? reasoning : undefined,
+    calls: role === "assistant" ? readCalls(fields, extra, blocks) : [],
+    callId: asString(fields.tool_call_id),
+    failed: fields.status === "error",
+    usage: (fields.usage_metadata ?? undefined) as UsageMetadata | undefined,
+  };
+  if (blocks.length > 0) readBlocks(turn, blocks);
+  return turn;
+}
+
+/** Content that is no block, such as a number or a plain object, is read as its JSON. */
+function toBlock(value: unknown): Fields {
+  if (isRecord(value) && typeof value.type === "string") return value;
+  return { type: "text", text: typeof value === "string" ? value : JSON.stringify(value) };
+}
+
+function readBlocks(turn: Turn, blocks: Fields[]): void {
+  const isReply = turn.role === "assistant";
+  const thoughts = isReply ? blocks.filter(({ type }) => REASONING_BLOCKS.has(type)) : [];
+  const said = blocks.filter(({ type }) => !isReply || !(REASONING_BLOCKS.has(type) || CALL_BLOCKS.has(type)));
+  turn.text = said.map((block) => (block.type === "text" ? asString(block.text) : "")).join("");
+  if (said.some(({ type }) => type !== "text")) turn.parts = said;
+  if (thoughts.length > 0) {
+    turn.reasoning ||= thoughts.map((block) => asString(block.reasoning ?? block.thinking)).join("");
+  }
+}
+
+function readCalls(fields: Fields, extra: Fields, blocks: Fields[]): Call[] {
+  const calls = asArray(fields.tool_calls).map(readCall);
+  const listed = asArray(fields.invalid_tool_calls);
+  const invalid = listed.length > 0 ? listed : blocks.filter(({ type }) => type === "invalid_tool_call");
+  // LangChain lists unusable calls apart; put each back where the model wrote it.
+  for (const call of invalid.map(asRecord)) {
+    const streamed = asArray(fields.tool_call_chunks).find((chunk) => asRecord(chunk).id === call.id);
+    const position = call.index ?? asRecord(streamed).index;
+    calls.splice(typeof position === "number" ? position : calls.length, 0, readInvalidCall(call));
+  }
+  if (calls.length > 0) return calls;
+  const inContent = blocks.filter(({ type }) => type === "tool_call" || type === "tool_use");
+  return (inContent.length > 0 ? inContent : asArray(extra.tool_calls)).map(readCall);
+}
+
+function readCall(raw: unknown): Call {
+  const call = asRecord(raw);
+  const inner = isRecord(call.function) ? call.function : call;
+  const args = inner.args ?? inner.arguments ?? inner.input ?? "";
+  const id = asString(call.id);
+  const name = asString(inner.name);
+  if (isRecord(args)) return { id, name, args };
+  return { id, name, ...parseArguments(typeof args === "string" ? args : JSON.stringify(args)) };
+}
+
+function readInvalidCall(call: Fields): Call {
+  let args = asString(call.args);
+  // Joined chunks hold the text in quotes: see `lastChunk` in model/chunks.ts.
+  if (call.error === "Malformed args.") args = asString(tryParse(args)) || args;
+  const error = parseArguments(args).error ?? (asString(call.error) || "they could not be read");
+  return { id: asString(call.id), name: asString(call.name), args, error };
+}
