@@ -1,0 +1,56 @@
+import type { WireMessage } from "../messages/wire.js";
+import type { Fields } from "../support/json.js";
+
+/** The body of a request, as it arrived. */
+export interface FakeRequest extends Fields {
+  model: string;
+  messages: WireMessage[];
+}
+
+export interface ScriptedCall {
+  name: string;
+  /** A string is sent as it is, so it can be malformed on purpose. */
+  args?: Fields | string;
+  id?: string;
+}
+
+/** A completion, sent as JSON or as a stream, whichever was asked for. */
+export interface ScriptedReply {
+  text?: string;
+  reasoning?: string;
+  calls?: ScriptedCall[];
+  /** Default: "tool_calls" when there are calls, else "stop". */
+  finishReason?: string;
+  /** In the API's format. There is none unless you give it. */
+  usage?: Fields;
+  /** Milliseconds between the chunks of a stream. */
+  pace?: number;
+  /** Drop the connection part-way through. */
+  disconnect?: boolean;
+}
+
+/** An error in DeepSeek's format. A status of 200 is allowed, as in an outage. */
+export interface ScriptedError {
+  status: number;
+  error: string;
+  headers?: Record<string, string>;
+}
+
+/** Exactly these bytes, a write for each piece. */
+export interface ScriptedBody {
+  body: string | (string | Uint8Array)[];
+  status?: number;
+  headers?: Record<string, string>;
+}
+
+/** Keep-alives without end. */
+export interface ScriptedHang {
+  hang: true;
+}
+
+/** A string is a final answer. */
+export type Step = string | ScriptedReply | ScriptedError | ScriptedBody | ScriptedHang;
+
+export type Responder = (request: FakeRequest, signal: AbortSignal) => Step | Promise<Step>;
+
+export const refuse = (error: string): ScriptedError => ({ status: 400, error });
