@@ -1,0 +1,32 @@
+import { type ErrorCode, ToolLoopError } from "../support/errors.js";
+import { asRecord, asString, excerpt, tryParse } from "../support/json.js";
+
+function diagnose(status: number): [ErrorCode, string] {
+  if (status === 401 || status === 403) return ["bad_key", "Check DEEPSEEK_API_KEY."];
+  if (status === 402) return ["no_balance", "Top up the account at platform.deepseek.com."];
+  if (status === 429) return ["rate_limited", "Wait, or send fewer requests at once."];
+  if (status === 200 || status === 408 || status >= 500) return ["server_error", "Try again later."];
+  if (status < 400 || status === 404 || status === 405)
+    return ["bad_request", "Check the base URL and the model's name."];
+  return ["bad_request", ""];
+}
+
+/** The error for a refusal, in the server's own words. The status decides the code. */
+export function httpFailure(status: number, body: string, retryAfter?: string): ToolLoopError {
+  const { error, message, detail } = asRecord(tryParse(body));
+  const words = asString(asRecord(error).message ?? error ?? message ?? detail) || body.trim() || "(no message)";
+  const [code, advice] = diagnose(status);
+  const what = status === 200 ? "The server reported an error" : `HTTP ${status}`;
+  const wait = parseRetryAfter(retryAfter);
+  const said = excerpt(words, 2000);
+  return new ToolLoopError(code, `${what}: ${said}${advice && (said.endsWith(".") ? " " : ". ") + advice}`, {
+    status,
+    ...(wait !== undefined && { retryAfter: wait }),
+  });
+}
+
+/** Milliseconds, from a number of seconds or an HTTP date. */
+function parseRetryAfter(header = ""): number | undefined {
+  const wait = /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return Number.isNaN(wait) ? undefined : Math.max(0, wait);
+}

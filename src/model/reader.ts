@@ -1,0 +1,84 @@
+import { createParser } from "eventsource-parser";
+import { StringDecoder } from "node:string_decoder";
+import { ToolLoopError } from "../support/errors.js";
+import type { Receiver } from "../support/http.js";
+import { excerpt, isRecord, tryParse } from "../support/json.js";
+import { httpFailure } from "./failures.js";
+import { MAX_REPLY_CHARACTERS, type Reply, tooLarge } from "./reply.js";
+
+// One JSON body or one event; room for the escapes of the longest reply.
+const MAX_PIECE_CHARACTERS = 2 * MAX_REPLY_CHARACTERS;
+const MAX_ERROR_CHARACTERS = 64_000;
+
+/**
+ * Reads a response into a Reply. Whether it is JSON or an event stream is told by its first
+ * character, since gateways answer in either form whatever was asked and whatever they declare.
+ */
+export class ResponseReader implements Receiver {
+  private status = 200;
+  private retryAfter: string | undefined;
+  private form: "unknown" | "whole" | "events" = "unknown";
+  private body = "";
+  private sinceLastEvent = 0;
+  private done = false;
+  private readonly decoder = new StringDecoder();
+  private readonly events = createParser({
+    onEvent: ({ event, data }) => this.readEvent(event, data),
+    onComment: () => (this.sinceLastEvent = 0),
+    // An error body can follow keep-alive comments without a "data:" before it.
+    onError: ({ line }) => line?.startsWith("{") && this.readEvent(undefined, line),
+  });
+
+  constructor(
+    private readonly reply: Reply,
+    private readonly hideKey: (text: string) => string = (text) => text,
+  ) {}
+
+  start(status: number, retryAfter: string | undefined): void {
+    this.status = status;
+    this.retryAfter = retryAfter;
+  }
+
+  receive(bytes: Uint8Array): boolean {
+    let text = this.decoder.write(bytes);
+    if (this.form === "unknown") {
+      text = text.trimStart();
+      if (text === "") return false;
+      this.form = this.status < 300 && /^[:deir]/.test(text) ? "events" : "whole";
+    }
+    this.sinceLastEvent += text.length;
+    if (this.form === "events") this.events.feed(text);
+    else this.body += text;
+    if (this.sinceLastEvent > MAX_PIECE_CHARACTERS) throw tooLarge(`${MAX_PIECE_CHARACTERS} characters in one piece`);
+    return this.done || (this.status >= 300 && this.body.length > MAX_ERROR_CHARACTERS);
+  }
+
+  /** Call when the response has ended. Throws if it was an error. */
+  end(): void {
+    if (this.status >= 300) throw httpFailure(this.status, this.hideKey(this.body), this.retryAfter);
+    if (this.form === "events") this.events.feed("\n\n");
+    if (this.form === "whole") this.readCompletion(this.body);
+  }
+
+  private readEvent(event: string | undefined, data: string): void {
+    this.sinceLastEvent = 0;
+    if (this.done || event === "ping" || data === "") return;
+    if (event === "error") throw httpFailure(200, this.hideKey(data));
+    if (data.startsWith("[DONE]")) this.done = true;
+    else this.readCompletion(data);
+  }
+
+  private readCompletion(json: string): void {
+    const completion = tryParse(json);
+    if (!isRecord(completion)) {
+      const shown = excerpt(this.hideKey(json));
+      throw new ToolLoopError(
+        "broken_reply",
+        `The reply is not a chat completion. Check the base URL, or try again. It reads: ${shown}`,
+      );
+    }
+    const isError = completion.error || (!completion.choices && (completion.message || completion.detail));
+    if (isError) throw httpFailure(200, this.hideKey(json));
+    this.reply.add(completion);
+  }
+}

@@ -1,0 +1,86 @@
+import type { AIMessage } from "@langchain/core/messages";
+import { withDeadline, sleep } from "../support/abort.js";
+import { hideKey } from "../support/connection.js";
+import { type ErrorCode, ToolLoopError, reasonOf } from "../support/errors.js";
+import { type Post, postCompletion } from "../support/http.js";
+import type { ModelEvent, Token } from "./events.js";
+import { type ReplyContext, finishReply, partialReply } from "./finish.js";
+import { ResponseReader } from "./reader.js";
+import { Reply } from "./reply.js";
+
+export interface Exchange extends ReplyContext {
+  post: Omit<Post, "signal">;
+  signal: AbortSignal | undefined;
+  timeout: number;
+  maxRetries: number;
+  retryDelay: number;
+  onEvent: ((event: ModelEvent) => void) | undefined;
+  /** Whether the listener can take tokens back. If not, a reply that has begun is never retried. */
+  heedsRetry: boolean;
+}
+
+const TRANSIENT = new Set<ErrorCode>([
+  "rate_limited",
+  "server_error",
+  "network",
+  "timeout",
+  "broken_reply",
+  "empty_reply",
+  "leaked_call",
+]);
+const LONGEST_BACKOFF = 30_000;
+const LONGEST_RETRY_AFTER = 600_000;
+
+/** Sends one request until it gives a finished reply, or until another try would be no use. */
+export async function send(exchange: Exchange): Promise<AIMessage> {
+  const { signal, onEvent } = exchange;
+  for (let attempt = 1; ; attempt++) {
+    const reply = new Reply(onEvent && ((token) => tell(onEvent, token)));
+    try {
+      await receive(exchange, reply);
+      return finishReply(reply, exchange);
+    } catch (thrown) {
+      signal?.throwIfAborted();
+      const error = thrown instanceof ToolLoopError ? thrown : networkFailure(exchange.post, thrown);
+      const wasHeard = onEvent && (reply.text !== "" || reply.reasoning !== "");
+      const delay = Math.max(error.retryAfter ?? 0, backoff(exchange.retryDelay, attempt));
+      const canRetry = TRANSIENT.has(error.code) && (exchange.heedsRetry || !wasHeard);
+      if (!canRetry || attempt > exchange.maxRetries || delay > LONGEST_RETRY_AFTER) {
+        if (reply.head) error.partial = partialReply(reply, exchange.messageId);
+        throw error;
+      }
+      onEvent?.({ type: "retry", attempt, delay, error });
+      await sleep(delay, signal);
+    }
+  }
+}
+
+async function receive({ post, timeout, signal }: Exchange, reply: Reply): Promise<void> {
+  const reader = new ResponseReader(reply, (text) => hideKey(text, post.apiKey));
+  const timeoutError = () =>
+    new ToolLoopError("timeout", `No whole reply came within ${timeout} ms. Try again, or raise timeout.`);
+  await withDeadline({ timeout, signal, timeoutError }, (stop) => postCompletion({ ...post, signal: stop }, reader));
+  reader.end();
+}
+
+/** Tokens are told from inside the socket's handler, where a throw would pass for a network fault. */
+function tell(onEvent: (token: Token) => void, token: Token): void {
+  try {
+    onEvent(token);
+  } catch (cause) {
+    throw new ToolLoopError("callback_failed", `onEvent threw: ${reasonOf(cause)}`, { cause });
+  }
+}
+
+// The jitter keeps many conversations from coming back at the same moment.
+const backoff = (first: number, attempt: number) =>
+  Math.round(Math.min(first * 2 ** (attempt - 1), LONGEST_BACKOFF) * (1 + Math.random() / 4));
+
+function networkFailure({ baseURL, apiKey }: Exchange["post"], thrown: unknown): ToolLoopError {
+  // No `cause`: a custom fetch's error can hold the request, and with it the key.
+  const reason = hideKey(reasonOf(thrown), apiKey);
+  return new ToolLoopError(
+    "network",
+    `The connection to ${new URL(baseURL).origin} failed (${reason}). Check the network and DEEPSEEK_BASE_URL.`,
+  );
+}
