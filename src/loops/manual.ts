@@ -1,0 +1,33 @@
+import type { ToolCall } from "@langchain/core/messages";
+import { errorResult } from "../messages/build.js";
+import { normalize } from "../messages/normal.js";
+import { bindModel } from "./ask-model.js";
+import type { RunOptions, RunResult } from "./options.js";
+import { runLoop } from "./run.js";
+import { Toolbox } from "./toolbox.js";
+
+/** The tutorial's loop with guards: ask, run what was asked for, send the results back. */
+export function runManual(options: RunOptions): Promise<RunResult> {
+  return runLoop(options, async (messages, run) => {
+    const toolbox = new Toolbox(options, { runOf: () => run, onCommand: cannotFollow });
+    const askModel = bindModel(options);
+
+    // askModel throws at the round limit, and once the run is stopped.
+    for (let rounds = 0; ; rounds++) {
+      const reply = await askModel(messages, rounds, run);
+      messages.push(reply);
+
+      const { calls } = normalize(reply);
+      if (calls.length === 0) return messages;
+
+      const refused = await toolbox.findRefused(calls, run.approve);
+      for (const batch of toolbox.batches(calls, refused)) {
+        const results = batch.map((call) => toolbox.tools.get(call.name)!.invoke(call));
+        messages.push(...(await Promise.all(results)));
+      }
+    }
+  });
+}
+
+const cannotFollow = (_command: unknown, call: ToolCall) =>
+  errorResult(call, "The tool ran and returned a LangGraph Command, which only the graph can follow.");
