@@ -1,0 +1,100 @@
+import type { ToolCall, UsageMetadata } from "@langchain/core/messages";
+import { createInterface } from "node:readline";
+import type { Ora } from "ora";
+import stringWidth from "string-width";
+import { padToWidth } from "../display/columns.js";
+import { describeCall, oneLine, printable } from "../display/transcript.js";
+import type { LoopEvent } from "../loops/options.js";
+import { type Turn, normalize } from "../messages/normal.js";
+import type { Token } from "../model/events.js";
+import { excerpt } from "../support/json.js";
+
+const { stdout, stderr, stdin, env } = process;
+const isScreen = stdout.isTTY && env.TERM !== "dumb";
+const hasColor = isScreen && !env.NO_COLOR;
+const dim = (text: string) => (hasColor ? `\x1b[2m${text}\x1b[22m` : text);
+
+/** Shows a run as it happens. A pipe cannot take text back, so it gets each reply once it is whole. */
+export class LiveView {
+  /** The kind of token that the cursor stands after. */
+  private writing: Token["type"] | undefined;
+  private calls = new Map<string, string>();
+  private callWidth = 0;
+
+  private constructor(
+    private readonly quiet: boolean,
+    private readonly spinner: Ora | undefined,
+  ) {}
+
+  static async open({ quiet }: { quiet: boolean }): Promise<LiveView> {
+    const ora = isScreen && stderr.isTTY ? (await import("ora")).default : undefined;
+    return new LiveView(quiet, ora?.({ text: "waiting", color: false, discardStdin: false }).start());
+  }
+
+  show(event: LoopEvent): void {
+    if (event.type === "retry") {
+      const discard = this.writing ? " Ignore the unfinished reply above." : "";
+      this.close();
+      stderr.write(
+        `Retry ${event.attempt} in ${(event.delay / 1000).toFixed(1)} s, after: ${oneLine(event.error.message)}${discard}\n`,
+      );
+      this.spinner?.start();
+    } else if (this.quiet) {
+      return;
+    } else if (event.type === "message") {
+      this.close();
+      this.showTurn(normalize(event.message));
+      this.spinner?.start();
+    } else if (isScreen) {
+      this.showToken(event);
+    }
+  }
+
+  showUsage({ input_tokens: input, output_tokens: output, input_token_details: details }: UsageMetadata): void {
+    const cached = details?.cache_read === undefined ? "" : ` (${details.cache_read} cache hits)`;
+    stdout.write(dim(`tokens: ${input} in${cached}, ${output} out\n`));
+  }
+
+  /** Shows the whole call, since a part that was cut off could be the harmful one. */
+  async confirm(call: ToolCall): Promise<boolean> {
+    this.close();
+    const terminal = createInterface({ input: stdin, output: stderr });
+    terminal.on("SIGINT", () => process.emit("SIGINT"));
+    const reply = await new Promise<string>((resolve) => {
+      terminal.on("close", () => resolve(""));
+      terminal.question(`Run ${oneLine(describeCall({ ...call, id: "" }))}? [y/N] `, resolve);
+    });
+    terminal.close();
+    this.spinner?.start();
+    return /^y(es)?$/i.test(reply.trim());
+  }
+
+  /** Stops the spinner and ends an open line. */
+  close(): void {
+    if (this.spinner?.isSpinning) this.spinner.stop();
+    if (this.writing) stdout.write("\n");
+    this.writing = undefined;
+  }
+
+  private showToken({ type, text }: Token): void {
+    if (text === "") return;
+    if (this.writing !== type) this.close();
+    this.writing = type;
+    stdout.write(type === "reasoning" ? dim(printable(text)) : printable(text));
+  }
+
+  private showTurn(turn: Turn): void {
+    if (turn.role === "tool") {
+      const call = padToWidth(this.calls.get(turn.callId) ?? turn.name, this.callWidth);
+      stdout.write(`  ${call} → ${oneLine(excerpt(turn.text))}\n`);
+      return;
+    }
+    if (!isScreen) {
+      this.showToken({ type: "reasoning", text: turn.reasoning ? `(reasoning) ${turn.reasoning}` : "" });
+      this.showToken({ type: "text", text: turn.text });
+      this.close();
+    }
+    this.calls = new Map(turn.calls.map((call) => [call.id, oneLine(excerpt(describeCall(call), 80))]));
+    this.callWidth = Math.max(0, ...[...this.calls.values()].map((call) => stringWidth(call)));
+  }
+}

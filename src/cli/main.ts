@@ -1,0 +1,77 @@
+#!/usr/bin/env node
+// Each command is imported when it is used, so that --help does not wait for LangChain.
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { oneLine } from "../display/transcript.js";
+import { reasonOf } from "../support/errors.js";
+
+/** Put in by the build. */
+declare const VERSION: string;
+
+const EXIT = { done: 0, failed: 1, usage: 2, interrupted: 130 };
+
+function question(text: string): string {
+  if (text.trim() === "") throw new InvalidArgumentError('The question is empty. Write one, such as "(12+30)*2".');
+  return text;
+}
+
+const program = new Command("deepseek-tool-loop")
+  .description("Tool calling with DeepSeek on LangChain.js, by hand and with LangGraph.")
+  .version(VERSION)
+  .exitOverride();
+
+const withEndpointOptions = (command: Command) =>
+  command
+    .option("--tools <file>", "a .ts or .mjs module that exports your tools (default: add and multiply)")
+    .option("--model <name>", "the model (default: DEEPSEEK_MODEL, else deepseek-flash)")
+    .option("--offline", "use the practice model even if a key is set");
+
+let succeeded = true;
+
+withEndpointOptions(program.command("ask"))
+  .description("ask a question, and watch the tools run")
+  .argument("<question>", "in quotes", question)
+  .addOption(new Option("--engine <loop>", "which loop").choices(["manual", "graph"]).default("manual"))
+  .option("--approve", "ask before each call that is not read-only")
+  .option("--json", "print {answer, messages, usage}")
+  .action(async (text, options, command: Command) => {
+    if (options.approve && !process.stdin.isTTY) command.error("error: --approve needs a terminal to ask on.");
+    await (await import("./ask.js")).ask(text, options);
+  });
+
+withEndpointOptions(program.command("compare"))
+  .description("run the manual loop and the graph on the same replies")
+  .argument("[scenario|question]", "default: every scenario, as a table", question)
+  .option("--json", "print the comparison as data")
+  .option("--html <file>", "also write it as one self-contained page")
+  .action(async (subject, options, command: Command) => {
+    succeeded = await (await import("./compare.js")).compare(subject, options, command);
+  });
+
+program
+  .command("check")
+  .description("find the message that DeepSeek would refuse")
+  .argument("<file>", "messages or a request body, as JSON or JSON Lines; - for standard input")
+  .option("--fix", "print the repaired array")
+  .option("--no-thinking", "the request has thinking off, so it needs no reasoning_content")
+  .option("--json", "print {problems}")
+  .action(async (file, options) => {
+    succeeded = await (await import("./check.js")).check(file, options);
+  });
+
+async function run(): Promise<number> {
+  try {
+    await program.parseAsync();
+    return succeeded ? EXIT.done : EXIT.failed;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.usage;
+    console.error(`error: ${oneLine(error instanceof Error ? error.message : reasonOf(error))}`);
+    return EXIT.failed;
+  }
+}
+
+process.on("SIGINT", () => process.exit(EXIT.interrupted));
+// The reader of a pipe, such as head, has seen enough.
+process.stdout.on("error", () => process.exit());
+const code = await run();
+// A user's tools may hold a timer or a connection open. Leave once the output is written.
+process.stdout.write("", () => process.stderr.write("", () => process.exit(code)));
