@@ -9,6 +9,9 @@ import type { Token } from "./events.js";
 /** A reply as it streams: its tokens, then the finished message. */
 export type Piece = Token | AIMessage;
 
+// LangChain's cost is per chunk, so a reader that has fallen this far behind gets the rest joined.
+const LONGEST_BACKLOG = 16;
+
 /** Turns tokens that are pushed into tokens to pull. Leaving the loop early stops the request. */
 export async function* pullPieces(
   signal: AbortSignal | undefined,
@@ -20,7 +23,9 @@ export async function* pullPieces(
   let wake: (() => void) | undefined;
   let settled = false;
   const push = (piece: Piece) => {
-    queue.push(piece);
+    const last = queue.length >= LONGEST_BACKLOG ? queue.at(-1) : undefined;
+    if (piece.type !== "ai" && last?.type === piece.type) last.text += piece.text;
+    else queue.push(piece.type === "ai" ? piece : { ...piece });
     wake?.();
   };
   const running = run(push, controller.signal).then(push);
@@ -38,12 +43,12 @@ export async function* pullPieces(
 }
 
 export function tokenChunk({ type, text }: Token, id: string): AIMessageChunk {
-  return new AIMessageChunk({
-    id,
-    content: type === "text" ? text : "",
-    additional_kwargs: type === "reasoning" ? { reasoning_content: text } : {},
-    response_metadata: { model_provider: "deepseek" },
-  });
+  // The constructor is several times faster on a string than on fields.
+  const chunk = new AIMessageChunk(type === "text" ? text : "");
+  chunk._updateId(id);
+  if (type === "reasoning") chunk.additional_kwargs.reasoning_content = text;
+  chunk.response_metadata.model_provider = "deepseek";
+  return chunk;
 }
 
 /** Calls appear only here, once they are known to be whole: joined chunks complete cut JSON. */

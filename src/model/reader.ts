@@ -3,6 +3,7 @@ import { StringDecoder } from "node:string_decoder";
 import { ToolLoopError } from "../support/errors.js";
 import type { Receiver } from "../support/http.js";
 import { excerpt, isRecord, tryParse } from "../support/json.js";
+import { ChunkParser } from "./envelope.js";
 import { httpFailure } from "./failures.js";
 import { MAX_REPLY_CHARACTERS, type Reply, tooLarge } from "./reply.js";
 
@@ -22,6 +23,7 @@ export class ResponseReader implements Receiver {
   private sinceLastEvent = 0;
   private done = false;
   private readonly decoder = new StringDecoder();
+  private readonly chunks = new ChunkParser();
   private readonly events = createParser({
     onEvent: ({ event, data }) => this.readEvent(event, data),
     onComment: () => (this.sinceLastEvent = 0),
@@ -57,7 +59,7 @@ export class ResponseReader implements Receiver {
   end(): void {
     if (this.status >= 300) throw httpFailure(this.status, this.hideKey(this.body), this.retryAfter);
     if (this.form === "events") this.events.feed("\n\n");
-    if (this.form === "whole") this.readCompletion(this.body);
+    if (this.form === "whole") this.readCompletion(this.body, tryParse(this.body));
   }
 
   private readEvent(event: string | undefined, data: string): void {
@@ -65,11 +67,10 @@ export class ResponseReader implements Receiver {
     if (this.done || event === "ping" || data === "") return;
     if (event === "error") throw httpFailure(200, this.hideKey(data));
     if (data.startsWith("[DONE]")) this.done = true;
-    else this.readCompletion(data);
+    else this.readCompletion(data, this.chunks.parse(data));
   }
 
-  private readCompletion(json: string): void {
-    const completion = tryParse(json);
+  private readCompletion(json: string, completion: unknown): void {
     if (!isRecord(completion)) {
       const shown = excerpt(this.hideKey(json));
       throw new ToolLoopError(

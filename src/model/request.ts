@@ -30,7 +30,8 @@ const encoded = new WeakMap<BaseMessage, { wire: WireMessage; bytes: Buffer }>()
 function encode(message: BaseMessage, wire: WireMessage): Buffer {
   const known = encoded.get(message);
   if (known && isSame(known.wire, wire)) return known.bytes;
-  const bytes = Buffer.from(`,${JSON.stringify(wire, wellFormed)}`);
+  const json = JSON.stringify(wire);
+  const bytes = Buffer.from(`,${json.includes("\\ud") ? JSON.stringify(wire, wellFormed) : json}`);
   // Parts belong to the caller, and could change under the copy that we would compare with.
   if (!Array.isArray(wire.content)) encoded.set(message, { wire, bytes });
   return bytes;

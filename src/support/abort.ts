@@ -1,13 +1,22 @@
-import { setMaxListeners } from "node:events";
+// Hundreds of calls may wait on one signal. Node warns past ten listeners, so they share one.
+const waiting = new WeakMap<AbortSignal, Set<() => void>>();
+
+function tellWaiting(this: AbortSignal): void {
+  for (const listener of waiting.get(this) ?? []) listener();
+}
 
 /** Calls `listener` when `signal` aborts, at once if it has. Returns a function that stops listening. */
 export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
-  if (!signal) return () => {};
-  if (signal.aborted) listener();
-  // Hundreds of calls may share one signal; each removes its listener, so there is no leak to warn of.
-  setMaxListeners(0, signal);
-  signal.addEventListener("abort", listener);
-  return () => signal.removeEventListener("abort", listener);
+  if (signal?.aborted) listener();
+  if (!signal || signal.aborted) return () => {};
+  const listeners = waiting.get(signal) ?? new Set();
+  waiting.set(signal, listeners);
+  if (listeners.size === 0) signal.addEventListener("abort", tellWaiting);
+  listeners.add(listener);
+  return () => {
+    listeners.delete(listener);
+    if (listeners.size === 0) signal.removeEventListener("abort", tellWaiting);
+  };
 }
 
 // Node fires a longer timer at once.
