@@ -29,12 +29,9 @@ export async function check(
     return true;
   }
 
+  const count = histories.reduce((sum, { messages }) => sum + messages.length, 0);
   if (flags.json) printJson({ problems });
-  else
-    print(
-      lines.join("\n") ||
-        `No problem in ${histories.reduce((sum, { messages }) => sum + messages.length, 0)} messages.`,
-    );
+  else print(lines.join("\n") || `No problem in ${count} message${count === 1 ? "" : "s"}.`);
   if (problems.length === 0 && unwrap(histories[0]!.messages[0]).shape !== "wire") {
     console.error(
       "If your 400 names reasoning_content: stock ChatDeepSeek drops it as it sends. Use SafeChatDeepSeek.",

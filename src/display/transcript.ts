@@ -31,16 +31,14 @@ export const contentOf = ({ text, parts }: Turn) => (parts ? stableJson(parts) :
 /** The lines of each message, for people to read. Snapshots have a stricter format of their own. */
 export function describeEach(messages: readonly unknown[]): string[] {
   const numbers = new CallNumbers();
-  const asked = new Map<string, Call>();
   return normalizeAll(messages).map((turn) => {
     const lines = contentOf(turn) ? contentOf(turn).split("\n") : [];
     for (const call of turn.calls) {
-      asked.set(call.id, call);
-      lines.push(`${numbers.of(call.id, call.name).label} asks for ${describeCall(call)}`);
+      lines.push(`${numbers.add(call)} asks for ${describeCall(call)}`);
     }
     if (turn.role === "tool") {
-      const call = asked.get(turn.callId);
-      lines[0] = `${numbers.of(turn.callId, turn.name).label} ${call ? describeCall(call) : "(no such call)"} → ${lines[0] ?? ""}`;
+      const call = numbers.calls.get(turn.callId);
+      lines[0] = `${numbers.label(turn.callId)} ${call ? describeCall(call) : "(no such call)"} → ${lines[0] ?? ""}`;
     }
     return printable(turn.role.padEnd(10) + (lines.join(`\n${" ".repeat(10)}`) || "(empty)"));
   });

@@ -1,16 +1,10 @@
-import { BaseCallbackHandler } from "@langchain/core/callbacks/base";
 import type { BaseMessage } from "@langchain/core/messages";
-import type { ChatGenerationChunk } from "@langchain/core/outputs";
-import type { RunnableConfig } from "@langchain/core/runnables";
-import { buildMessage, errorResult } from "../messages/build.js";
-import { normalize, normalizeAll } from "../messages/normal.js";
-import { withUsableIds } from "../messages/pairing.js";
-import { unwrap } from "../messages/shapes.js";
-import { findFault } from "../model/finish.js";
+import { errorResult } from "../messages/build.js";
+import { normalize } from "../messages/normal.js";
 import { unlessAborted } from "../support/abort.js";
 import { ToolLoopError, reasonOf, requireCount } from "../support/errors.js";
-import { asString } from "../support/json.js";
 import type { LoopOptions } from "./options.js";
+import { checkReply, readStream } from "./other-models.js";
 import type { Run } from "./run.js";
 
 /** Gives the model's next reply, or throws a ToolLoopError that holds the history. */
@@ -29,9 +23,10 @@ export function bindModel({ model, tools, maxRounds = 50 }: LoopOptions): AskMod
     let reply: BaseMessage;
     try {
       signal?.throwIfAborted();
-      const streaming = emit && (isGuarded ? { onEvent: emit } : { callbacks: [tokenListener(emit)] });
-      const config: RunnableConfig = { ...streaming, ...(signal && { signal }) };
-      reply = await unlessAborted(bound.invoke(messages, config), signal);
+      const config = { ...(signal && { signal }), ...(isGuarded && emit && { onEvent: emit }) };
+      const asking =
+        emit && !isGuarded ? readStream(bound.stream(messages, config), emit) : bound.invoke(messages, config);
+      reply = await unlessAborted(asking, signal);
       if (!isGuarded) reply = checkReply(reply, messages);
     } catch (error) {
       throw withHistory(signal?.aborted ? abortError(signal.reason) : error, messages);
@@ -47,28 +42,6 @@ export function bindModel({ model, tools, maxRounds = 50 }: LoopOptions): AskMod
       { messages: [...messages, reply, ...closed] },
     );
   };
-}
-
-function checkReply(reply: BaseMessage, history: BaseMessage[]): BaseMessage {
-  const turn = normalize(reply);
-  const { finish_reason, stop_reason } = reply.response_metadata as Record<string, unknown>;
-  const fault = findFault(asString(finish_reason ?? stop_reason) || "stop", turn.text, turn.calls);
-  if (fault) throw Object.assign(fault, { partial: reply });
-  const calls = withUsableIds(turn.calls, normalizeAll(history));
-  const renamed = calls.some((call, index) => call !== turn.calls[index]);
-  return renamed ? buildMessage({ ...turn, calls }, unwrap(reply).fields) : reply;
-}
-
-function tokenListener(emit: NonNullable<Run["emit"]>): BaseCallbackHandler {
-  const handler = BaseCallbackHandler.fromMethods({
-    handleLLMNewToken(text, _indices, _runId, _parentRunId, _tags, fields) {
-      const message = (fields?.chunk as ChatGenerationChunk | undefined)?.message;
-      const reasoning = message && normalize(message).reasoning;
-      if (reasoning) emit({ type: "reasoning", text: reasoning });
-      if (text) emit({ type: "text", text });
-    },
-  });
-  return Object.assign(handler, { lc_prefer_streaming: true, awaitHandlers: true });
 }
 
 const abortError = (cause: unknown) =>

@@ -48,12 +48,16 @@ export async function runLoop(
   };
 
   try {
+    requireSendable(normalizeAll(input));
     const run = { signal: controller?.signal, emit: onEvent && emit, approve: approve && askApproval };
     const messages = await loop([...input], run);
     const added = normalizeAll(messages.slice(input.length));
     let usage: UsageMetadata | undefined;
     for (const turn of added) if (turn.usage) usage = mergeUsageMetadata(usage, turn.usage);
     return { answer: normalize(messages.at(-1)).text, messages, usage };
+  } catch (error) {
+    if (error instanceof ToolLoopError && error.messages.length === 0) error.messages = input;
+    throw error;
   } finally {
     stopListening();
   }
@@ -65,11 +69,5 @@ function readInput(given: RunOptions["messages"]): BaseMessage[] {
   if (typeof given === "string" && given.trim() === "") {
     throw new ToolLoopError("invalid_history", "The question is empty. Write one.");
   }
-  const messages = withUnusableCallsAnswered(list.map(toMessage));
-  try {
-    requireSendable(normalizeAll(messages));
-  } catch (error) {
-    throw Object.assign(error as ToolLoopError, { messages });
-  }
-  return messages;
+  return withUnusableCallsAnswered(list.map(toMessage));
 }

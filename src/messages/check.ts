@@ -30,7 +30,7 @@ export interface CheckOptions {
   tools?: boolean;
 }
 
-const ROLES = new Set(["system", "user", "assistant", "tool"]);
+export const ROLES = new Set(["system", "user", "assistant", "tool"]);
 
 /** Lists what DeepSeek would refuse in a history, in order. Empty when it would accept it. */
 export function checkMessages(messages: readonly unknown[], options: CheckOptions = {}): Problem[] {
@@ -40,6 +40,8 @@ export function checkMessages(messages: readonly unknown[], options: CheckOption
   turns.forEach((turn, index) => {
     // SafeChatDeepSeek gives the other shapes their content and reasoning as it sends them.
     if (turn.shape !== "wire") return;
+    const { role } = messages[index] as { role: string };
+    if (role !== turn.role) problems.push(badRole(index, role, turn.role));
     if (thinking && tools && turn.role === "assistant" && turn.reasoning === undefined) {
       const message = "This assistant message has no reasoning_content, which thinking with tools requires.";
       const mend = 'Add the reasoning that came with it, or "" if that is lost.';
@@ -79,12 +81,17 @@ export function checkTurns(turns: readonly Turn[]): Problem[] {
     problems.push({ index, id, rule, message, mend: "Remove this result." });
   }
   turns.forEach(({ role }, index) => {
-    if (ROLES.has(role)) return;
-    const message = `The role "${role}" is not system, user, assistant or tool.`;
-    problems.push({ index, rule: "bad_role", message, mend: "Make it a user message." });
+    if (!ROLES.has(role)) problems.push(badRole(index, role, "user"));
   });
   return problems.toSorted((a, b) => a.index - b.index);
 }
+
+const badRole = (index: number, role: string, nearest: string): Problem => ({
+  index,
+  rule: "bad_role",
+  message: `The role "${role}" is not system, user, assistant or tool.`,
+  mend: `Make it "${nearest}".`,
+});
 
 function checkPair({ call: { id, name }, asked: index, answered, misplaced, repeated }: Pair): Problem[] {
   const problems: Problem[] = [];

@@ -8,14 +8,20 @@ export interface FormatOptions {
   usage?: boolean;
 }
 
-/** Numbers call ids in the order of their first appearance, and remembers each call's tool. */
+/** Numbers call ids in the order of their first appearance, and remembers each id's latest call. */
 export class CallNumbers {
-  private readonly seen = new Map<string, { label: string; tool: string }>();
+  readonly calls = new Map<string, Call>();
+  private readonly numbers = new Map<string, number>();
 
-  of(id: string, tool: string): { label: string; tool: string } {
-    if (id === "") return { label: "#none", tool };
-    if (!this.seen.has(id)) this.seen.set(id, { label: `#${this.seen.size + 1}`, tool });
-    return this.seen.get(id)!;
+  label(id: string): string {
+    if (id === "") return "#none";
+    if (!this.numbers.has(id)) this.numbers.set(id, this.numbers.size + 1);
+    return `#${this.numbers.get(id)}`;
+  }
+
+  add(call: Call): string {
+    this.calls.set(call.id, call);
+    return this.label(call.id);
   }
 }
 
@@ -28,31 +34,28 @@ function labelled(label: string, text: string, indent: string): string[] {
   return [`${indent}${label}:`, ...lines.map((line) => `${indent}  ${line}`)];
 }
 
-export const formatCall = ({ name, args, error }: Call) =>
+const formatCall = ({ name, args, error }: Call) =>
   `${word(name)}(${error === undefined ? "" : "unusable "}${stableJson(args)})`;
 
 /** The lines of one message. docs/testing.md describes the format, which users' snapshots hold. */
 export function formatTurn(turn: Turn, numbers: CallNumbers, options: FormatOptions): string[] {
-  let heading = word(turn.role);
-  if (turn.role === "tool") {
-    const { label, tool } = numbers.of(turn.callId, turn.name);
-    heading += ` ${label} ${word(turn.name || tool)}${turn.failed ? " (error)" : ""}`;
-  } else if (turn.name) {
-    heading += ` ${word(turn.name)}`;
-  }
+  const isResult = turn.role === "tool";
+  const name = turn.name || (isResult && numbers.calls.get(turn.callId)?.name);
+  const marks = [isResult && numbers.label(turn.callId), name && word(name), isResult && turn.failed && "(error)"];
+  const heading = [word(turn.role), ...marks].filter(Boolean).join(" ");
   const isSilent = turn.parts || (turn.text === "" && turn.calls.length > 0);
   const { usage } = turn;
   return [
     ...(isSilent ? [`${heading}:`] : labelled(heading, turn.text, "")),
     ...(turn.parts ?? []).map((part) => `  part ${stableJson(part)}`),
     ...(options.reasoning && turn.reasoning ? labelled("reasoning", turn.reasoning, "  ") : []),
-    ...turn.calls.map((call) => `  call ${numbers.of(call.id, call.name).label} ${formatCall(call)}`),
+    ...turn.calls.map((call) => `  call ${numbers.add(call)} ${formatCall(call)}`),
     ...(options.usage && usage ? [`  usage: ${usage.input_tokens} in, ${usage.output_tokens} out`] : []),
   ];
 }
 
 /** One text for each message. */
-export function formatEach(messages: readonly unknown[], options: FormatOptions = {}): string[] {
+function formatEach(messages: readonly unknown[], options: FormatOptions = {}): string[] {
   const numbers = new CallNumbers();
   return normalizeAll(messages).map((turn) => formatTurn(turn, numbers, options).join("\n"));
 }

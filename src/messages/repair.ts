@@ -1,7 +1,7 @@
 import type { AIMessage, BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { type Fields, asArray, asRecord } from "../support/json.js";
 import { buildMessage, errorResult } from "./build.js";
-import { type CheckOptions, type Problem, type Rule, checkMessages, requireSendable } from "./check.js";
+import { type CheckOptions, type Problem, ROLES, type Rule, checkMessages, requireSendable } from "./check.js";
 import { type Turn, normalize, normalizeAll } from "./normal.js";
 import { pairCalls, withUsableIds } from "./pairing.js";
 import { type Shape, unwrap } from "./shapes.js";
@@ -31,7 +31,7 @@ export function repairMessages<M>(
     const has = (rule: Rule) => broken.has(`${index} ${rule}`);
     const before = turns[index]!;
     const turn = { ...before, ...ids };
-    if (has("bad_role")) turn.role = "user";
+    if (!ROLES.has(turn.role)) turn.role = "user";
     const renamed = turn.callId !== before.callId || turn.calls.some((call, i) => call !== before.calls[i]);
     if (!renamed && !has("bad_role") && !has("bad_content") && !has("missing_reasoning")) {
       return messages[index];

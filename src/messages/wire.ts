@@ -34,7 +34,7 @@ export function toWire(turn: Turn, withReasoning = false): WireMessage {
 function contentOf({ role, text, parts }: Turn): WireMessage["content"] {
   if (!parts || role === "assistant") return text;
   // Stock tools pass any array of objects with a `type` off as content blocks.
-  const isData = role === "tool" && !parts.some((part) => /^image/.test(asString(asRecord(part).type)));
+  const isData = role === "tool" && !parts.some((part) => asString(asRecord(part).type).startsWith("image"));
   return isData ? stableJson(parts) : parts.map(toWirePart);
 }
 

@@ -33,7 +33,7 @@ export class ResponseReader implements Receiver {
 
   constructor(
     private readonly reply: Reply,
-    private readonly hideKey: (text: string) => string = (text) => text,
+    private readonly hideKey: (text: string) => string,
   ) {}
 
   start(status: number, retryAfter: string | undefined): void {

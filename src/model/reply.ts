@@ -21,7 +21,8 @@ export interface RawCall {
 export class Reply {
   text = "";
   reasoning = "";
-  readonly calls: RawCall[] = [];
+  /** In the order of their indexes, whichever began first. */
+  readonly calls: (RawCall & { position: number })[] = [];
   finishReason = "";
   /** The first completion, for its id and model. */
   head: Fields | undefined;
@@ -66,9 +67,12 @@ export class Reply {
     const index = delta.index ?? undefined;
     const call = index === undefined && id ? this.calls.findLast((each) => each.id === id) : undefined;
     const current = call ?? this.callsByIndex.get(index);
-    if (whole || !current || startsAnother(current, { id, name, arguments: fragment })) {
-      const started = { id, name, arguments: fragment };
-      if (this.calls.push(started) > MAX_CALLS) throw tooLarge(`${MAX_CALLS} tool calls`);
+    const next = { id, name, arguments: fragment };
+    if (whole || !current || startsAnother(current, next)) {
+      if (this.calls.length === MAX_CALLS) throw tooLarge(`${MAX_CALLS} tool calls`);
+      const position = typeof index === "number" && !whole ? index : (this.calls.at(-1)?.position ?? 0);
+      const started = { ...next, position };
+      this.calls.splice(this.calls.findLastIndex((each) => each.position <= position) + 1, 0, started);
       this.callsByIndex.set(index, started).set(undefined, started);
       return;
     }
