@@ -1,0 +1,58 @@
+import { readFileSync } from "node:fs";
+import stringWidth from "string-width";
+import { compareScenario } from "../../src/compare/compare.js";
+import { SCENARIOS } from "../../src/compare/scenarios.js";
+import { calls, serve } from "../helpers.js";
+import { cli, folderWith } from "../processes.js";
+
+test("every scenario does as it declares, with no key", async () => {
+  const { code, stdout } = await cli(["compare", "--json"]);
+  const comparisons = JSON.parse(stdout);
+  expect([code, comparisons.length]).toEqual([0, SCENARIOS.length]);
+  const [plain, guarded] = comparisons.find(({ name }) => name === "save-then-load").pairs;
+  expect([plain.graph.ending.text, guarded.graph.ending.text]).toEqual([
+    "The tool said: nothing",
+    "The tool said: the note",
+  ]);
+});
+
+test.each([
+  ["article", "differs, because I say so"],
+  ["tool-throws", "same"],
+])("%s fails when it is declared as %j", async (name, plain) => {
+  const { pairs } = await compareScenario({ ...SCENARIOS.find((scenario) => scenario.name === name), plain });
+  expect(pairs.map(({ asExpected }) => asExpected)).toEqual([false, true]);
+});
+
+test("one scenario is shown whole, with its first difference marked and its columns in line", async () => {
+  expect((await cli(["compare", "save-then-load"])).stdout).toMatch(
+    /≠ tool +#2 load\(\) → the note +│ tool +#2 load\(\) → nothing/,
+  );
+  const rows = (await cli(["compare", "article"])).stdout.split("\n").filter((line) => line.includes("│"));
+  expect(new Set(rows.map((line) => stringWidth(line.split("│")[0]))).size).toBe(1);
+});
+
+test("a question is asked once, and a tool with effects runs once", async () => {
+  const source = `import { tool } from "@langchain/core/tools";
+    import { appendFileSync } from "node:fs";
+    export const pay = tool(() => (appendFileSync("log", "paid"), Math.random()), { name: "pay", schema: { type: "object" } });`;
+  const cwd = folderWith({ "tools.mjs": source }, { linked: true });
+  const { fake } = await serve([calls(["pay"]), "done"]);
+  const { code, stdout } = await cli(["compare", "Pay it.", "--tools", "tools.mjs"], {
+    cwd,
+    env: { DEEPSEEK_BASE_URL: fake.url },
+  });
+  expect([code, readFileSync(`${cwd}/log`, "utf8"), fake.requests.length]).toEqual([0, "paid", 2]);
+  expect(stdout).toContain("Guarded pair: same");
+});
+
+test("a mistyped name is wrong usage, and a question with no answer is a failure", async () => {
+  expect(await cli(["compare", "artical"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("article, chain"),
+  });
+  expect(await cli(["compare", "Who are you?"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("error: HTTP 400"),
+  });
+});

@@ -1,0 +1,120 @@
+import { ToolMessage } from "@langchain/core/messages";
+import { Command, MemorySaver, interrupt } from "@langchain/langgraph";
+import { ToolNode } from "@langchain/langgraph/prebuilt";
+import { add, createGraph, runGraph, runManual } from "deepseek-tool-loop";
+import { readFileSync } from "node:fs";
+import { calls, collect, play, serve, spyTool, toolOf } from "../helpers.js";
+
+const thread = { configurable: { thread_id: "1" } };
+const resume = (value) => new Command({ resume: value });
+
+async function paused(checkpointer = new MemorySaver()) {
+  const { spy, runs } = spyTool();
+  const { model, fake } = await serve([
+    calls(["add", { a: 1, b: 2 }], ["spy", { n: 1 }, "one"], ["spy", { n: 2 }, "two"]),
+    "done",
+  ]);
+  const graph = createGraph({ model, tools: [add, spy], approve: "interrupt", checkpointer });
+  return { graph, fake, runs, state: await graph.invoke({ messages: ["Go."] }, thread) };
+}
+
+test("the tools node is the stock ToolNode", async () => {
+  const { graph } = await paused();
+  expect(Object.getPrototypeOf(graph.builder.nodes.tools.runnable)).toBe(ToolNode.prototype);
+});
+
+test.each([
+  [true, [{ n: 1 }, { n: 2 }]],
+  [["two"], [{ n: 2 }]],
+  [[], []],
+])("approval pauses before any call runs, and resumes with %j", async (verdict, expected) => {
+  const { graph, state, runs } = await paused();
+  expect(state.messages).toHaveLength(2);
+  expect(state.__interrupt__[0].value.calls.map(({ id }) => id)).toEqual(["one", "two"]);
+  const { messages } = await graph.invoke(resume(verdict), thread);
+  expect([runs, messages.length, messages.at(-1).content]).toEqual([expected, 6, "done"]);
+});
+
+test("a verdict of the wrong form approves nothing, and can be given again", async () => {
+  const { graph, runs } = await paused();
+  await expect(graph.invoke(resume("no"), thread)).rejects.toThrow(/invalid/i);
+  await graph.invoke(resume(["one"]), thread);
+  expect(runs).toEqual([{ n: 1 }]);
+});
+
+test("a new question during a pause closes the open calls", async () => {
+  const { graph, fake, runs } = await paused();
+  const { messages } = await graph.invoke({ messages: ["Never mind."] }, thread);
+  expect(messages.map(({ type }) => type)).toEqual(["human", "ai", "tool", "tool", "tool", "human", "ai"]);
+  expect(runs).toEqual([]);
+  fake.assertDone();
+});
+
+test("a thread that was stored during a pause still resumes", async () => {
+  const revive = (_key, value) => (value?.json ? new TextEncoder().encode(JSON.stringify(value.json)) : value);
+  const stored = JSON.parse(readFileSync("test/fixtures/saved/checkpoint-v1.json", "utf8"), revive);
+  const { spy, runs } = spyTool();
+  const { model, fake } = await serve(["done"]);
+  const graph = createGraph({
+    model,
+    tools: [spy],
+    approve: "interrupt",
+    checkpointer: Object.assign(new MemorySaver(), stored),
+  });
+  expect((await graph.invoke(resume(true), thread)).messages).toHaveLength(4);
+  expect([runs, fake.requests[0].messages[1].reasoning_content]).toEqual([[{ n: 1 }], "Stored reasoning."]);
+});
+
+test("interrupt() in a tool pauses it, and its finished sibling does not run again", async () => {
+  const { spy, runs } = spyTool();
+  const { model } = await serve([calls(["spy"], ["asks"]), "done"]);
+  const graph = createGraph({
+    model,
+    tools: [spy, toolOf("asks", () => interrupt("Which?"))],
+    checkpointer: new MemorySaver(),
+  });
+  expect(await graph.invoke({ messages: ["Go."] }, thread)).toHaveBeenInterrupted("Which?");
+  const { messages } = await graph.invoke(resume("this"), thread);
+  expect([runs.length, messages[3].content]).toEqual([1, "this"]);
+});
+
+test("rounds are counted from each new question of a thread", async () => {
+  const graph = createGraph({
+    model: (await serve()).model,
+    tools: [add],
+    maxRounds: 1,
+    checkpointer: new MemorySaver(),
+  });
+  await graph.invoke({ messages: ["1+2"] }, thread);
+  expect((await graph.invoke({ messages: ["3+4"] }, thread)).messages).toHaveLength(8);
+  await expect(graph.invoke({ messages: ["1+2+3"] }, thread)).rejects.toMatchObject({ code: "max_rounds" });
+});
+
+test("a tool gets the graph's config and state, and tokens stream in messages mode", async () => {
+  const { model } = await serve([calls(["who"]), "Hello there"]);
+  const who = toolOf("who", (_args, { configurable, state }) => `${configurable.user}: ${state.messages[0].content}`);
+  const stream = createGraph({ model, tools: [who] }).stream(
+    { messages: ["Go."] },
+    { configurable: { user: "u1" }, streamMode: "messages" },
+  );
+  expect((await collect(stream)).map(([message]) => message.content).filter(Boolean)).toEqual([
+    "u1: Go.",
+    "Hell",
+    "o th",
+    "ere",
+  ]);
+});
+
+describe("a tool that returns a Command", () => {
+  const answering = (_args, { toolCall }) =>
+    new Command({ update: { messages: [new ToolMessage({ content: "set", tool_call_id: toolCall.id })] } });
+
+  test.each([
+    ["updates the graph", runGraph, answering, /^set$/],
+    ["is not run again when it gives no result", runGraph, () => new Command({ update: {} }), /no ToolMessage/],
+    ["is an error result in the manual loop", runManual, answering, /only the graph/],
+  ])("%s", async (_, run, body, content) => {
+    const { answer, results } = await play(run, false, [calls(["steer"]), "done"], { tools: [toolOf("steer", body)] });
+    expect([answer, results.map((result) => result.content)]).toEqual(["done", [expect.stringMatching(content)]]);
+  });
+});

@@ -1,0 +1,45 @@
+import fc from "fast-check";
+import { parseArguments } from "../../src/messages/arguments.js";
+import { seeded } from "../seeded.js";
+
+test.each([
+  "0.1",
+  "-0",
+  "1.50",
+  "9007199254740991",
+  "6.022e23",
+  "1E+2",
+  "0e5",
+  "0.30000000000000004",
+  "1.000000000000000000",
+  '"9007199254740993"',
+  '"\\\\"',
+  '"\\":[{"',
+])("%s is kept", (value) =>
+  expect(parseArguments(`{"a":${value},"b":{"a":1}}`)).toEqual({ args: { a: JSON.parse(value), b: { a: 1 } } }),
+);
+
+test("a whole number is accepted exactly when it is safe", () => {
+  fc.assert(
+    fc.property(fc.bigInt(-(2n ** 55n), 2n ** 55n), (n) => {
+      expect(parseArguments(`{"n":${n}}`).error === undefined).toBe(Number.isSafeInteger(Number(n)));
+    }),
+    seeded(300),
+  );
+});
+
+test("any object is read back as it was written, and no beginning of it is accepted", () => {
+  const leaf = fc.oneof(
+    fc.string({ unit: "binary" }),
+    fc.constantFrom('"', "\\", '\\"'),
+    fc.double({ min: 1e-9, max: 1e15, noNaN: true }),
+  );
+  fc.assert(
+    fc.property(fc.dictionary(fc.string(), fc.oneof(leaf, fc.array(leaf))), fc.nat(), (args, point) => {
+      const text = JSON.stringify(args);
+      expect(parseArguments(text)).toEqual({ args });
+      expect(parseArguments(text.slice(0, 1 + (point % (text.length - 1)))).error).toBeDefined();
+    }),
+    seeded(300),
+  );
+});
