@@ -4,7 +4,7 @@ import { contentOf, describeCall, printable } from "./transcript.js";
 
 export const escapeHtml = (text: string) => printable(text).replace(/[&<>"'$]/g, (char) => `&#${char.charCodeAt(0)};`);
 
-/** Colours come from the text's own, so that it suits any light or dark page or notebook. */
+/** Colours come from the text's own, so that it suits a light page and a dark one. */
 export const CONVERSATION_CSS = `
 .dtl{display:grid;gap:.5em;align-content:start;line-height:1.45;max-width:52em}
 .dtl .turn{border:1px solid #8885;border-radius:8px;padding:.45em .7em;min-width:0}

@@ -18,7 +18,8 @@ export function createMessageSerializer(options: FormatOptions = {}): MessageSer
       const numbers = numbersBySnapshot.get(config) ?? new CallNumbers();
       numbersBySnapshot.set(config, numbers);
       const lines = normalizeAll([value].flat()).flatMap((turn) => formatTurn(turn, numbers, options));
-      const body = lines.map((line) => `${indentation}${config.indent}${line}\n`).join("");
+      // Jest prints with no indent to find the changed lines, so all of ours must come from its config.
+      const body = lines.map((line) => `${indentation}${`  ${line}`.replace(/ {2}/gy, config.indent)}\n`).join("");
       return Array.isArray(value) ? `Messages [\n${body}${indentation}]` : `Message {\n${body}${indentation}}`;
     },
   };

@@ -47,10 +47,15 @@ test("the format, nested in a graph's state", () => {
 test("reasoning and usage can be switched on", () => {
   const text = createMessageSerializer({ reasoning: true, usage: true }).serialize(
     conversation()[1],
-    { indent: "" },
+    { indent: "  " },
     "",
   );
-  expect(text.split("\n").slice(1, -1)).toEqual([
+  expect(
+    text
+      .split("\n")
+      .slice(1, -1)
+      .map((line) => line.slice(2)),
+  ).toEqual([
     "assistant:",
     '  reasoning: "Two calls."',
     '  call #1 multiply({"a": 3, "b": 2})',
