@@ -25,11 +25,11 @@ export function folderWith(files = {}, { linked = false } = {}) {
 }
 
 /** Resolves when the program ends. The running process is the promise's `child`. */
-export function execute(program, args, { cwd = ROOT, env = {}, input = "", ...options } = {}) {
+export function execute(program, args, { cwd = ROOT, env = {}, input, ...options } = {}) {
   const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, ...options });
   const output = { stdout: "", stderr: "" };
   for (const name of Object.keys(output)) child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
-  if (input !== null) child.stdin.end(input);
+  child.stdin.end(input);
   return Object.assign(
     once(child, "close").then(([code, signal]) => ({ code, signal, ...output })),
     { child, output },

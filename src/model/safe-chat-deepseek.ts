@@ -72,7 +72,10 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
     return [...super.callKeys, "thinking", "reasoningEffort", "onEvent"];
   }
 
-  override invocationParams(options?: this["ParsedCallOptions"], extra?: { streaming?: boolean }) {
+  override invocationParams(
+    options?: this["ParsedCallOptions"],
+    extra?: { streaming?: boolean },
+  ): ReturnType<ChatDeepSeek["invocationParams"]> {
     return withThinking(super.invocationParams(options, extra), this, options ?? {});
   }
 
