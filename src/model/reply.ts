@@ -17,10 +17,23 @@ export interface RawCall {
   arguments: string;
 }
 
+/** `+=` would keep an object alive for every token, at ten times the size of the text. */
+class TextBuilder {
+  private joined = "";
+  private readonly recent: string[] = [];
+
+  add(token: string): void {
+    if (this.recent.push(token) === 32) this.toString();
+  }
+
+  toString(): string {
+    return (this.joined += this.recent.splice(0).join(""));
+  }
+}
+
 /** Adds up one reply, in time linear in its size. A blocking reply is read as a single delta. */
 export class Reply {
-  text = "";
-  reasoning = "";
+  private readonly said = { text: new TextBuilder(), reasoning: new TextBuilder() };
   /** In the order of their indexes, whichever began first. */
   readonly calls: (RawCall & { position: number })[] = [];
   finishReason = "";
@@ -33,6 +46,14 @@ export class Reply {
 
   constructor(private readonly onToken?: (token: Token) => void) {}
 
+  get text(): string {
+    return this.said.text.toString();
+  }
+
+  get reasoning(): string {
+    return this.said.reasoning.toString();
+  }
+
   add(completion: Fields): void {
     this.head ??= completion;
     if (isRecord(completion.usage)) this.usage = completion.usage;
@@ -41,7 +62,7 @@ export class Reply {
     const delta = asRecord(whole ? choice.message : choice.delta);
     // vLLM, Ollama and OpenRouter call it `reasoning`.
     this.addToken("reasoning", asString(delta.reasoning_content) || asString(delta.reasoning));
-    this.addToken("text", Array.isArray(delta.content) ? joinParts(delta.content) : asString(delta.content));
+    this.addToken("text", textOf(delta.content));
     if (delta.tool_calls) for (const call of asArray(delta.tool_calls)) this.addCall(asRecord(call), whole);
     if (choice.logprobs) for (const entry of asArray(asRecord(choice.logprobs).content)) this.logprobs.push(entry);
 
@@ -50,10 +71,10 @@ export class Reply {
     if (reason && (!this.finishReason || isFinished(this.finishReason))) this.finishReason = reason;
   }
 
-  addToken(type: Token["type"], text: string): void {
+  private addToken(type: Token["type"], text: string): void {
     if (text === "") return;
     this.grow(text);
-    this[type] += text;
+    this.said[type].add(text);
     this.onToken?.({ type, text });
   }
 
@@ -95,4 +116,8 @@ function startsAnother(current: RawCall, next: RawCall): boolean {
   return next.arguments.startsWith("{") && current.arguments.endsWith("}") && isRecord(tryParse(current.arguments));
 }
 
-const joinParts = (parts: unknown[]) => parts.map((part) => asString(asRecord(part).text)).join("");
+/** Some gateways send a list of parts, and some send a token of digits as a number. */
+function textOf(content: unknown): string {
+  if (Array.isArray(content)) return content.map((part) => asString(asRecord(part).text)).join("");
+  return typeof content === "number" ? String(content) : asString(content);
+}

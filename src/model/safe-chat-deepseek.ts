@@ -1,7 +1,9 @@
 import type { CallbackManagerForLLMRun } from "@langchain/core/callbacks/manager";
+import type { BaseLanguageModelInput } from "@langchain/core/language_models/base";
 import type { ChatModelStreamEvent } from "@langchain/core/language_models/event";
-import type { AIMessage, BaseMessage, MessageContent } from "@langchain/core/messages";
+import type { AIMessage, AIMessageChunk, BaseMessage, MessageContent } from "@langchain/core/messages";
 import { ChatGenerationChunk, type ChatResult } from "@langchain/core/outputs";
+import type { Runnable } from "@langchain/core/runnables";
 import { ChatDeepSeek, type ChatDeepSeekCallOptions, type ChatDeepSeekInput } from "@langchain/deepseek";
 import { randomUUID } from "node:crypto";
 import { normalize } from "../messages/normal.js";
@@ -19,7 +21,7 @@ export interface SafeChatDeepSeekInput extends ChatDeepSeekInput, ThinkingOption
   retryDelay?: number;
 }
 
-export interface SafeChatDeepSeekCallOptions extends Omit<ChatDeepSeekCallOptions, "reasoningEffort">, ThinkingOptions {
+export interface SafeChatDeepSeekCallOptions extends ChatDeepSeekCallOptions, Pick<ThinkingOptions, "thinking"> {
   /** Streams the reply, and is told of each token and each retry. */
   onEvent?: (event: ModelEvent) => void;
   maxRetries?: number;
@@ -28,12 +30,22 @@ export interface SafeChatDeepSeekCallOptions extends Omit<ChatDeepSeekCallOption
 type Options = Partial<SafeChatDeepSeekCallOptions>;
 type Listening = Pick<Exchange, "messageId" | "signal" | "onEvent" | "heedsRetry">;
 
+// ChatDeepSeek takes no type parameter, so our call options are declared on its methods here.
+// oxlint-disable-next-line typescript/no-unsafe-declaration-merging -- all three are inherited
+export interface SafeChatDeepSeek {
+  invoke(input: BaseLanguageModelInput, options?: Options): Promise<AIMessageChunk>;
+  stream(input: BaseLanguageModelInput, options?: Options): ReturnType<ChatDeepSeek["stream"]>;
+  bindTools(
+    tools: Parameters<ChatDeepSeek["bindTools"]>[0],
+    options?: Options,
+  ): Runnable<BaseLanguageModelInput, AIMessageChunk, Options>;
+}
+
 /**
  * ChatDeepSeek that sends reasoning back, parses arguments strictly and never returns an
  * unfinished reply. It sends the request and reads the response itself.
  */
 export class SafeChatDeepSeek extends ChatDeepSeek {
-  declare CallOptions: SafeChatDeepSeekCallOptions;
   thinking: ThinkingOptions["thinking"];
   reasoningEffort: ThinkingOptions["reasoningEffort"];
   maxRetries: number;
@@ -166,8 +178,9 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
     listening: Listening,
   ): Promise<AIMessage> {
     const stream = (this.streaming || !!listening.onEvent) && !this.disableStreaming;
-    const params: Fields = { ...this.invocationParams(options, { streaming: stream }), stream };
-    if (!stream) delete params.stream_options;
+    const params: Fields = this.invocationParams(options, { streaming: stream });
+    params.stream = stream;
+    if (!stream) params.stream_options = undefined;
     const { body, turns } = encodeRequest(params, messages);
     return send({
       ...listening,

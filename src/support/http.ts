@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { type Connection, NO_KEY } from "./connection.js";
 
@@ -46,7 +47,11 @@ export function postCompletion(post: Post, receiver: Receiver): Promise<void> {
 }
 
 // dispatch() hands over bytes with no stream in between, which matters at one packet a token.
-function viaUndici(url: URL, { body, headers, signal }: Post, receiver: Receiver): Promise<void> {
+async function viaUndici(url: URL, { body, headers, signal }: Post, receiver: Receiver): Promise<void> {
+  // When hundreds of connections open in one turn, V8 takes Node's tick objects for long-lived.
+  // The garbage of every later packet then piles up in the old generation.
+  await nextTurn();
+  signal.throwIfAborted();
   return new Promise((resolve, reject) => {
     let request: Dispatcher.DispatchController | undefined;
     let linger: NodeJS.Timeout | undefined;

@@ -190,6 +190,18 @@ describe.each(MODES)("the reply (%s)", (_, run, streamed) => {
     },
   );
 
+  test("text in other servers' forms is all kept", async () => {
+    const body = [
+      event({ reasoning: "Hm." }),
+      event({ content: [{ type: "text", text: "It is " }] }),
+      event({ content: 12 }, "STOP"),
+    ];
+    expect((await play(run, streamed, [{ body }])).messages[1]).toMatchObject({
+      content: "It is 12",
+      additional_kwargs: { reasoning_content: "Hm." },
+    });
+  });
+
   test("timeout bounds keep-alives without end", async () => {
     const { error } = await play(run, streamed, () => ({ hang: true }), { fields: { timeout: 100, maxRetries: 0 } });
     expect(error.code).toBe("timeout");

@@ -1,0 +1,18 @@
+// Writes the table of docs/compare.md from a real run. With --check, fails if it is stale.
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { tsImport } from "tsx/esm/api";
+import { fillIn, markdownTable } from "./generated.mjs";
+
+const FILE = "docs/compare.md";
+const { summarize } = await tsImport("../src/display/comparison.ts", import.meta.url);
+const comparisons = JSON.parse(
+  execFileSync(process.execPath, ["dist/cli/main.js", "compare", "--json"], { maxBuffer: 2 ** 26 }),
+);
+const rows = comparisons.map(({ name, about, pairs }) => [`\`${name}\``, about, ...pairs.map(summarize)]);
+const fresh = await fillIn(FILE, {
+  scenarios: markdownTable(["Scenario", "What happens", "Plain pair", "Guarded pair"], rows),
+});
+
+if (!process.argv.includes("--check")) writeFileSync(FILE, fresh);
+else if (fresh !== readFileSync(FILE, "utf8")) throw new Error(`${FILE} is stale. Run npm run docs:update.`);
