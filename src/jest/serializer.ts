@@ -13,7 +13,8 @@ export function createMessageSerializer(options: FormatOptions = {}): MessageSer
   const numbersBySnapshot = new WeakMap<object, CallNumbers>();
   return {
     test: (value) =>
-      isLangChainMessage(value) || (Array.isArray(value) && value.length > 0 && value.every(isLangChainMessage)),
+      isLangChainMessage(value) ||
+      (Array.isArray(value) && isLangChainMessage(value[0]) && value.every(isLangChainMessage)),
     serialize(value, config, indentation) {
       const numbers = numbersBySnapshot.get(config) ?? new CallNumbers();
       numbersBySnapshot.set(config, numbers);

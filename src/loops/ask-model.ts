@@ -15,7 +15,7 @@ export function bindModel({ model, tools, maxRounds = 50 }: LoopOptions): AskMod
   if (typeof model?.bindTools !== "function") {
     throw new ToolLoopError("invalid_options", "model must be a chat model on which bindTools has not been called.");
   }
-  const bound = tools.length > 0 ? model.bindTools([...tools]) : model;
+  const bound = tools.length > 0 ? bindTools(model, tools) : model;
   // A model that takes onEvent is a guarded edge. Any other has its replies checked here.
   const isGuarded = model.callKeys?.includes("onEvent");
 
@@ -42,6 +42,16 @@ export function bindModel({ model, tools, maxRounds = 50 }: LoopOptions): AskMod
       { messages: [...messages, reply, ...closed] },
     );
   };
+}
+
+function bindTools(model: LoopOptions["model"], tools: LoopOptions["tools"]) {
+  try {
+    return model.bindTools!([...tools]);
+  } catch (cause) {
+    throw new ToolLoopError("invalid_tools", `A tool's schema cannot be shown to the model: ${reasonOf(cause)}`, {
+      cause,
+    });
+  }
 }
 
 const abortError = (cause: unknown) =>

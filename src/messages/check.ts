@@ -55,9 +55,9 @@ export function checkMessages(messages: readonly unknown[], options: CheckOption
 
 function findBadContent({ role }: Turn, message: unknown): string | undefined {
   const { content, tool_calls: calls } = asRecord(message);
-  if (asArray(calls).some((call) => typeof asRecord(asRecord(call).function).arguments !== "string")) {
-    return "A call's function.arguments is not a string of JSON.";
-  }
+  const functions = asArray(calls).map((call) => asRecord(asRecord(call).function));
+  const field = ["name", "arguments"].find((key) => functions.some((each) => typeof each[key] !== "string"));
+  if (field) return `A call's function.${field} is not a string.`;
   if (typeof content === "string") return undefined;
   if (role === "assistant") return content == null ? undefined : "Assistant content is not a string or null.";
   const parts = asArray(content);

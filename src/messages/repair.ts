@@ -1,5 +1,5 @@
 import type { AIMessage, BaseMessage, ToolMessage } from "@langchain/core/messages";
-import { type Fields, asArray, asRecord } from "../support/json.js";
+import { type Fields, asArray, asRecord, isRecord } from "../support/json.js";
 import { buildMessage, errorResult } from "./build.js";
 import { type CheckOptions, type Problem, ROLES, type Rule, checkMessages, requireSendable } from "./check.js";
 import { type Turn, normalize, normalizeAll } from "./normal.js";
@@ -64,9 +64,15 @@ function patchWire(original: Fields, turn: Turn, has: (rule: Rule) => boolean): 
   if (turn.role === "tool") patched.tool_call_id = turn.callId;
   if (turn.calls.length > 0) {
     patched.tool_calls = turn.calls.map(({ id, name, args }, position) => {
-      const typed = asRecord(asRecord(asArray(original.tool_calls)[position]).function).arguments;
-      const text = typeof typed === "string" ? typed : JSON.stringify(args);
-      return { id, type: "function", function: { name, arguments: text } };
+      const call = asRecord(asArray(original.tool_calls)[position]);
+      const given = asRecord(call.function);
+      const text = typeof given.arguments === "string" ? given.arguments : JSON.stringify(args);
+      return {
+        ...(isRecord(call.function) && call),
+        id,
+        type: "function",
+        function: { ...given, name, arguments: text },
+      };
     });
   }
   return patched;

@@ -35,7 +35,7 @@ export function unwrap(message: unknown, index?: number): { shape: Shape; role: 
   }
   if (isRecord(message)) {
     const { role, type, data, kwargs, id } = message;
-    if (typeof role === "string") return unwrapped("wire", role, message);
+    if (typeof role === "string") return unwrapped("wire", role.trim().toLowerCase(), message);
     if (isRecord(kwargs)) return unwrapped("serialized", typeOfClass(asArray(id).at(-1)), kwargs);
     if (typeof type === "string") {
       const stored = isRecord(data);

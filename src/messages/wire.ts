@@ -1,4 +1,4 @@
-import { asRecord, asString, excerpt, stableJson } from "../support/json.js";
+import { asRecord, asString, excerpt, isRecord, stableJson, tryParse } from "../support/json.js";
 import type { Call, Turn } from "./normal.js";
 
 /** A message as the API takes it. */
@@ -24,11 +24,16 @@ export function toWire(turn: Turn, withReasoning = false): WireMessage {
     message.tool_calls = calls.map((call) => ({
       id: call.id,
       type: "function",
-      // DeepSeek may refuse malformed arguments in a history. The call's result quotes them.
-      function: { name: call.name, arguments: call.error ? "{}" : JSON.stringify(call.args) },
+      function: { name: call.name, arguments: argumentsOf(call) },
     }));
   }
   return message;
+}
+
+function argumentsOf({ args }: Call): string {
+  if (typeof args !== "string") return JSON.stringify(args);
+  // DeepSeek may refuse malformed arguments in a history. The call's result quotes them.
+  return isRecord(tryParse(args)) ? args : "{}";
 }
 
 function contentOf({ role, text, parts }: Turn): WireMessage["content"] {

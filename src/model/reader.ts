@@ -27,8 +27,8 @@ export class ResponseReader implements Receiver {
   private readonly events = createParser({
     onEvent: ({ event, data }) => this.readEvent(event, data),
     onComment: () => (this.sinceLastEvent = 0),
-    // An error body can follow keep-alive comments without a "data:" before it.
-    onError: ({ line }) => line?.startsWith("{") && this.readEvent(undefined, line),
+    // A plain body, often an error, can follow keep-alive comments with no "data:" before it.
+    onError: ({ line = "" }) => (this.body += `${line}\n`),
   });
 
   constructor(
@@ -51,7 +51,8 @@ export class ResponseReader implements Receiver {
     this.sinceLastEvent += text.length;
     if (this.form === "events") this.events.feed(text);
     else this.body += text;
-    if (this.sinceLastEvent > MAX_PIECE_CHARACTERS) throw tooLarge(`${MAX_PIECE_CHARACTERS} characters in one piece`);
+    if (Math.max(this.sinceLastEvent, this.body.length) > MAX_PIECE_CHARACTERS)
+      throw tooLarge(`${MAX_PIECE_CHARACTERS} characters in one piece`);
     return this.done || (this.status >= 300 && this.body.length > MAX_ERROR_CHARACTERS);
   }
 
@@ -59,7 +60,9 @@ export class ResponseReader implements Receiver {
   end(): void {
     if (this.status >= 300) throw httpFailure(this.status, this.hideKey(this.body), this.retryAfter);
     if (this.form === "events") this.events.feed("\n\n");
-    if (this.form === "whole") this.readCompletion(this.body, tryParse(this.body));
+    if (this.body && !this.reply.head) this.readCompletion(this.body, tryParse(this.body));
+    // Among events, stray JSON is an error or a damaged chunk. Either way the reply is not whole.
+    else if (this.body.includes("{")) throw httpFailure(200, this.hideKey(this.body));
   }
 
   private readEvent(event: string | undefined, data: string): void {

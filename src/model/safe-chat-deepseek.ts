@@ -1,3 +1,4 @@
+/* oxlint-disable typescript/no-unsafe-declaration-merging -- the interface only retypes inherited methods */
 import type { CallbackManagerForLLMRun } from "@langchain/core/callbacks/manager";
 import type { BaseLanguageModelInput } from "@langchain/core/language_models/base";
 import type { ChatModelStreamEvent } from "@langchain/core/language_models/event";
@@ -31,7 +32,6 @@ type Options = Partial<SafeChatDeepSeekCallOptions>;
 type Listening = Pick<Exchange, "messageId" | "signal" | "onEvent" | "heedsRetry">;
 
 // ChatDeepSeek takes no type parameter, so our call options are declared on its methods here.
-// oxlint-disable-next-line typescript/no-unsafe-declaration-merging -- all three are inherited
 export interface SafeChatDeepSeek {
   invoke(input: BaseLanguageModelInput, options?: Options): Promise<AIMessageChunk>;
   stream(input: BaseLanguageModelInput, options?: Options): ReturnType<ChatDeepSeek["stream"]>;

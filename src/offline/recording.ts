@@ -96,7 +96,7 @@ export async function loadRecording(file: string): Promise<Exchange[]> {
   const invalid = (why: string) => new ToolLoopError("invalid_file", `Cannot replay ${file}: ${why}`);
   if (format !== FORMAT) throw invalid("it is not valid JSON, or not a recording. Record it again.");
   if (version !== VERSION)
-    throw invalid(`it has version ${String(version)}, and this release reads ${VERSION}. Upgrade.`);
+    throw invalid(`it has version ${JSON.stringify(version)}, and this release reads ${VERSION}. Upgrade.`);
   const isExchange = (each: unknown) => isRecord(asRecord(each).request) && isRecord(asRecord(each).reply);
   if (!Array.isArray(exchanges) || !exchanges.every(isExchange))
     throw invalid("an exchange lacks its request or its reply.");

@@ -30,7 +30,8 @@ describe.each(MODES)("the model's call (%s)", (_, run, streamed) => {
     const { results, fake } = await finish([calls(["spy", args])], { tools: [spy] });
     expect(runs).toEqual([]);
     expect(results).toMatchObject([{ status: "error", content: expect.stringContaining(args) }]);
-    expect(fake.requests[1].messages[1].tool_calls[0].function.arguments).toBe("{}");
+    const isWellFormed = /^{"a":(1,|{)/.test(args);
+    expect(fake.requests[1].messages[1].tool_calls[0].function.arguments).toBe(isWellFormed ? args : "{}");
   });
 
   test("valid calls run beside an unusable one, in the model's order", async () => {

@@ -140,6 +140,13 @@ describe.each(MODES)("the reply (%s)", (_, run, streamed) => {
       "server_error",
       "upstream busy",
     ],
+    [
+      "the same on several lines",
+      { body: ': keep-alive\n\n{\n "error": "upstream busy"\n}' },
+      "server_error",
+      "upstream busy",
+    ],
+    ["plain words in an HTTP 200", { body: "error code: 1001" }, "broken_reply", "error code: 1001"],
     ["keep-alives, then a close", { body: ": keep-alive\n\n" }, "broken_reply", "before it was finished"],
     ["blank lines, then a close", { body: "\n\n\n" }, "broken_reply", "before it was finished"],
     [
@@ -153,6 +160,12 @@ describe.each(MODES)("the reply (%s)", (_, run, streamed) => {
       { body: `${event({ content: "1" })}data: {"cho\n\n${event({ content: "3" }, "stop")}` },
       "broken_reply",
       '{"cho',
+    ],
+    [
+      "a chunk that lost its prefix",
+      { body: event({ content: "1" }) + event({ content: "2" }).slice(6) + event({}, "stop") },
+      "server_error",
+      "choices",
     ],
     ["a web page", { body: "<html>Sign in</html>" }, "broken_reply", "Sign in"],
     ["a dropped connection", { text: "It is 1200", disconnect: true }, "network", "127.0.0.1"],

@@ -3,6 +3,7 @@ import { fakeModel } from "@langchain/core/testing";
 import { ChatDeepSeek } from "@langchain/deepseek";
 import { MCPAdapter } from "@langchain/mcp-adapters";
 import { add } from "deepseek-tool-loop";
+import { z } from "zod";
 import { LOOPS, calls, play, serve, spyTool, toolOf } from "../helpers.js";
 import { ROOT, node } from "../processes.js";
 
@@ -82,6 +83,15 @@ describe.each(LOOPS)("%s", (_, run) => {
       expect((await play(run, false, [], options)).error.code).toBe("invalid_options");
     },
   );
+
+  test("a tool of one string works, and a schema that JSON cannot describe is refused", async () => {
+    const tools = [toolOf("shout", (text) => text.toUpperCase(), { schema: z.string() })];
+    expect((await play(run, false, [calls(["shout", { input: "hi" }]), "done"], { tools })).results[0].content).toBe(
+      "HI",
+    );
+    const dated = toolOf("dated", () => "", { schema: z.object({ on: z.date() }) });
+    expect((await play(run, false, [], { tools: [dated] })).error.code).toBe("invalid_tools");
+  });
 
   test("any chat model works, and its ids are mended too", async () => {
     const ask = () =>

@@ -17,6 +17,11 @@ test.each([
   [[user(), { ...asks("a"), reasoning_content: null }, result("a")], [[1, "missing_reasoning"]]],
   [[user(), asks("a"), result("a", [])], [[2, "bad_content"]]],
   [[user(), asks("a"), result("a", { n: 3 })], [[2, "bad_content"]]],
+  [
+    [user(), { ...asks(), tool_calls: [{ id: "a", function: { name: null, arguments: "{}" } }] }, result("a")],
+    [[1, "bad_content"]],
+  ],
+  [[user(), asks("a"), { ...result("a"), role: "Tool " }], [[2, "bad_role"]]],
   [[{ role: "human", content: "Hi" }], [[0, "bad_role"]]],
   [[{ role: "function", content: "3" }], [[0, "bad_role"]]],
   [[], [[0, "no_messages"]]],
@@ -37,7 +42,8 @@ test("what is no message gets its index", () => {
 });
 
 test("repair moves a late result, closes an open call, renames a repeat, and keeps unknown fields", () => {
-  const again = { ...asks("a"), prefix: true };
+  const withExtras = (id) => ({ ...asks(id), prefix: true, tool_calls: [{ ...asks(id).tool_calls[0], index: 0 }] });
+  const again = withExtras("a");
   const { messages, changes } = repairMessages([
     user(),
     asks("a", "b"),
@@ -52,7 +58,7 @@ test("repair moves a late result, closes an open call, renames a repeat, and kee
     result("a"),
     { ...result("b", expect.stringMatching(/^Error: /)), name: "add" },
     user("Wait."),
-    { ...asks("call_renamed_3"), prefix: true },
+    withExtras("call_renamed_3"),
     result("call_renamed_3", "4"),
   ]);
   expect(changes.map(({ rule }) => rule)).toEqual(["missing_result", "missing_result", "bad_content", "duplicate_id"]);

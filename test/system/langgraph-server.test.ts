@@ -18,6 +18,6 @@ test("the LangGraph server answers with the five messages", async () => {
     expect(messages.map(({ content }) => content)).toEqual([QUESTION, "", "6", "15", "3 × 2 = 6，11 + 4 = 15。"]);
     expect(messages).toBeValidHistory();
   } finally {
-    process.kill(-server.child.pid, "SIGKILL");
+    process.kill(-Number(server.child.pid), "SIGKILL");
   }
 }, 300_000);
