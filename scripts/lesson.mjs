@@ -35,7 +35,7 @@ function showProse(markdown) {
   const lines = markdown.replace(SOLUTION, how).replaceAll("**", "").split("\n");
   const styled = lines.map((line) => (line.startsWith("#") ? style("bold", line) : line));
   console.log(
-    `\n${styled.map((line) => (line.startsWith("|") ? line : wrapAnsi(line, Math.min(stdout.columns || 100, 100), { trim: false }))).join("\n")}`,
+    `\n${styled.map((line) => (/^[| ]/.test(line) ? line : wrapAnsi(line, Math.min(stdout.columns || 100, 100)))).join("\n")}`,
   );
 }
 

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { EXAMPLES, expectToPrintAsSaid } from "../examples.js";
 import { QUESTION, serve } from "../helpers.js";
 import { folderWith, node } from "../processes.js";
 
@@ -21,3 +22,7 @@ test.each([
   expect(fake.requests).toHaveLength(2);
   expect(fake.requests[1].messages[1].reasoning_content).toMatch(/^Practice model/);
 });
+
+test.each(EXAMPLES.filter(({ kind }) => kind === "postgres"))("$file prints what it says", (example) =>
+  expectToPrintAsSaid(example),
+);
