@@ -1,19 +1,32 @@
 import { AIMessage, type BaseMessage, RemoveMessage, type ToolCall } from "@langchain/core/messages";
-import { Annotation, Command, MessagesAnnotation, REMOVE_ALL_MESSAGES } from "@langchain/langgraph";
+import { Annotation, type Messages, REMOVE_ALL_MESSAGES, messagesStateReducer } from "@langchain/langgraph";
 import { randomUUID } from "node:crypto";
-import { errorResult, withMessageId } from "../messages/build.js";
+import { toMessage, withMessageId } from "../messages/build.js";
 import { checkTurns } from "../messages/check.js";
 import { type Call, normalize, normalizeAll } from "../messages/normal.js";
 import { repairMessages } from "../messages/repair.js";
-import type { CommandLike } from "../tools/guard.js";
+import { asRecord } from "../support/json.js";
 
 /** Checkpoints store these channels, so their names and meanings are part of the public format. */
 export const LoopState = Annotation.Root({
-  ...MessagesAnnotation.spec,
+  messages: Annotation<BaseMessage[], Messages>({
+    // LangGraph's own reading of a reply in the API's format drops its reasoning and rounds its numbers.
+    reducer: (left, right) =>
+      messagesStateReducer(
+        left,
+        [right].flat().map((each) => (asRecord(each).role === "assistant" ? toMessage(each) : each)) as Messages,
+      ),
+    default: () => [],
+  }),
   /** Rounds of calls since the last question. */
   rounds: Annotation<number>,
   /** Ids of the calls of the latest reply that were not approved. */
   refused: Annotation<string[]>,
+  /** Ids of its calls that paused, and so need a step each. An empty update clears them. */
+  alone: Annotation<string[]>({
+    reducer: (ids, more) => (more.length > 0 ? [...ids, ...more] : []),
+    default: () => [],
+  }),
 });
 export type State = typeof LoopState.State;
 
@@ -57,15 +70,4 @@ export function withDistinctIds(messages: BaseMessage[]): BaseMessage[] {
     seen.add(distinct.id!);
     return distinct;
   });
-}
-
-/** A call that its Command leaves open would be run again, so one result is added if none is there. */
-export function answeringCommand(returned: CommandLike, call: ToolCall): Command {
-  const command = returned as Command;
-  if (command.graph === Command.PARENT) return command;
-  const update: Record<string, unknown> = Object.fromEntries(command._updateAsTuples());
-  const messages = [update.messages ?? []].flat();
-  if (normalizeAll(messages).some((turn) => turn.callId === call.id)) return command;
-  const result = errorResult(call, "The tool ran, but its Command held no ToolMessage for this call.");
-  return new Command({ goto: command.goto, update: { ...update, messages: [result, ...messages] } });
 }

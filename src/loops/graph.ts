@@ -10,18 +10,19 @@ import {
 } from "@langchain/langgraph";
 import { ToolNode } from "@langchain/langgraph/prebuilt";
 import { z } from "zod/v4";
+import { ToolLoopError } from "../support/errors.js";
 import type { Tool } from "../tools/wrap.js";
 import { bindModel } from "./ask-model.js";
 import {
   LoopState,
   type State,
-  answeringCommand,
   appended,
   closeOpenCalls,
   narrowedTo,
   openCalls,
   withDistinctIds,
 } from "./graph-state.js";
+import { toGraphOutput } from "./graph-tools.js";
 import type { Approve, LoopOptions, RunOptions, RunResult } from "./options.js";
 import { type Run, runLoop } from "./run.js";
 import { Toolbox } from "./toolbox.js";
@@ -40,22 +41,25 @@ export const createGraph = (options: GraphOptions) => buildGraph(options, {});
 
 export function runGraph(options: RunOptions): Promise<RunResult> {
   // The signal goes to the model and the tools, not to LangGraph, which would drop finished results.
-  return runLoop(options, async (messages, run) => {
+  return runLoop(options, { canPause: true }, async (messages, run) => {
     const graph = buildGraph({ ...options, approve: run.approve }, run);
-    return (await graph.invoke({ messages: withDistinctIds(messages) })).messages;
+    const state = await graph.invoke({ messages: withDistinctIds(messages) });
+    if (state.messages.at(-1)?.type === "ai" && openCalls(state).length === 0) return state.messages;
+    const message = "A tool paused or left the graph before an answer. Use createGraph, with a checkpointer.";
+    throw new ToolLoopError("interrupted", message, { messages: closeOpenCalls(state.messages) });
   });
 }
 
 function buildGraph({ approve, checkpointer, store, ...options }: GraphOptions, run: Run) {
   const runOf = (config?: RunnableConfig): Run => ({ ...run, signal: run.signal ?? config?.signal });
-  const toolbox = new Toolbox(options, { runOf, onCommand: answeringCommand });
+  const toolbox = new Toolbox(options, { runOf, toOutput: toGraphOutput });
   const askModel = bindModel(options);
 
   async function callModel(state: State, config: RunnableConfig) {
     const rounds = state.messages.at(-1)?.type === "tool" ? (state.rounds ?? 0) : 0;
     const history = closeOpenCalls(state.messages);
     const reply = await askModel(history, rounds, runOf(config));
-    return { messages: appended(state, history, reply), rounds: rounds + 1, refused: [] };
+    return { messages: appended(state, history, reply), rounds: rounds + 1, refused: [], alone: [] };
   }
 
   async function askApproval(state: State) {
@@ -68,7 +72,7 @@ function buildGraph({ approve, checkpointer, store, ...options }: GraphOptions, 
 
   // One batch is one step, and so one checkpoint: a finished call is never run again.
   function nextBatch(state: State) {
-    const [batch] = toolbox.batches(openCalls(state), state.refused);
+    const [batch] = toolbox.batches(openCalls(state), state.refused, state.alone);
     return batch ? new Send("tools", narrowedTo(batch, state)) : "model";
   }
 

@@ -1,6 +1,7 @@
 import type { ToolCall } from "@langchain/core/messages";
 import { errorResult } from "../messages/build.js";
 import { normalize } from "../messages/normal.js";
+import type { Outcome } from "../tools/guard.js";
 import { bindModel } from "./ask-model.js";
 import type { RunOptions, RunResult } from "./options.js";
 import { runLoop } from "./run.js";
@@ -8,8 +9,8 @@ import { Toolbox } from "./toolbox.js";
 
 /** The tutorial's loop with guards: ask, run what was asked for, send the results back. */
 export function runManual(options: RunOptions): Promise<RunResult> {
-  return runLoop(options, async (messages, run) => {
-    const toolbox = new Toolbox(options, { runOf: () => run, onCommand: cannotFollow });
+  return runLoop(options, { canPause: false }, async (messages, run) => {
+    const toolbox = new Toolbox(options, { runOf: () => run, toOutput: toResult });
     const askModel = bindModel(options);
 
     // askModel throws at the round limit, and once the run is stopped.
@@ -29,5 +30,7 @@ export function runManual(options: RunOptions): Promise<RunResult> {
   });
 }
 
-const cannotFollow = (_command: unknown, call: ToolCall) =>
-  errorResult(call, "The tool ran and returned a LangGraph Command, which only the graph can follow.");
+const toResult = ({ result, command }: Outcome, call: ToolCall) =>
+  command
+    ? errorResult(call, "The tool ran and returned a LangGraph Command, which only the graph can follow.")
+    : result;

@@ -18,6 +18,7 @@ export interface Run {
 /** What surrounds both loops: the checked input, the run's signal and the result. */
 export async function runLoop(
   options: RunOptions,
+  { canPause }: { canPause: boolean },
   loop: (messages: BaseMessage[], run: Run) => Promise<BaseMessage[]>,
 ): Promise<RunResult> {
   const { signal, onEvent, approve } = options;
@@ -40,7 +41,8 @@ export async function runLoop(
       controller?.signal.throwIfAborted();
       return await unlessAborted(approve!(call), controller?.signal);
     } catch (error) {
-      if (isGraphSignal(error)) throw error;
+      // On resume a manual loop would start over, and the answer would go to some other call.
+      if (canPause && isGraphSignal(error)) throw error;
       fail("approve", error);
       // The aborted signal keeps the call from running, and its result gives that as the reason.
       return true;
@@ -51,6 +53,8 @@ export async function runLoop(
     requireSendable(normalizeAll(input));
     const run = { signal: controller?.signal, emit: onEvent && emit, approve: approve && askApproval };
     const messages = await loop([...input], run);
+    const failure: unknown = controller?.signal.reason;
+    if (failure instanceof ToolLoopError && failure !== signal?.reason) throw Object.assign(failure, { messages });
     const added = normalizeAll(messages.slice(input.length));
     let usage: UsageMetadata | undefined;
     for (const turn of added) if (turn.usage) usage = mergeUsageMetadata(usage, turn.usage);

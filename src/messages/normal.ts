@@ -68,7 +68,7 @@ function readBlocks(turn: Turn, blocks: Fields[]): void {
   const thoughts = isReply ? blocks.filter(({ type }) => REASONING_BLOCKS.has(type)) : [];
   const said = blocks.filter(({ type }) => !isReply || !(REASONING_BLOCKS.has(type) || CALL_BLOCKS.has(type)));
   turn.text = said.map((block) => (block.type === "text" ? asString(block.text) : "")).join("");
-  if (said.some(({ type }) => type !== "text")) turn.parts = said;
+  if (said.some(({ type, text }) => type !== "text" || typeof text !== "string")) turn.parts = said;
   if (thoughts.length > 0) {
     turn.reasoning ||= thoughts.map((block) => asString(block.reasoning ?? block.thinking)).join("");
   }

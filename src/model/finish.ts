@@ -11,23 +11,24 @@ export interface ReplyContext {
   /** Ours, not the completion's: LangGraph replaces a message whose id it has seen. */
   messageId: string;
   history: readonly Turn[];
-  /** Structured output is the arguments of a call, so a reply with no usable call is no reply. */
-  needsCall: boolean;
+  /** Structured output is the arguments of a call to this tool, so a reply without one is no reply. */
+  outputTool?: string | undefined;
 }
 
 /** The one check that every calling style goes through: a finished reply, or an error. */
-export function finishReply(reply: Reply, { messageId, history, needsCall }: ReplyContext): AIMessage {
-  const calls = reply.calls.map(({ id, name, arguments: text }) => ({ id, name, ...parseArguments(text) }));
+export function finishReply(reply: Reply, { messageId, history, outputTool }: ReplyContext): AIMessage {
+  const calls = reply.calls.map(({ id, name, arguments: args, error }): Call => ({
+    id,
+    name,
+    ...(error ? { args, error } : parseArguments(args)),
+  }));
   const fault = findFault(reply.finishReason, reply.text, calls);
   if (fault) throw fault;
-  if (needsCall && calls[0]?.error) {
+  if (outputTool && !calls.some(({ name, error }) => name === outputTool && !error)) {
     throw new ToolLoopError(
       "broken_reply",
-      `The output's fields cannot be used, because ${calls[0].error}. Try again.`,
+      `The reply holds no usable call to ${outputTool}, so no output. Try again.`,
     );
-  }
-  if (needsCall && calls.length === 0) {
-    throw new ToolLoopError("broken_reply", "The model wrote text where structured output was asked for. Try again.");
   }
   return toMessage(reply, messageId, calls.length > 0 ? withUsableIds(calls, history) : calls);
 }

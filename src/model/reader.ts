@@ -2,7 +2,7 @@ import { createParser } from "eventsource-parser";
 import { StringDecoder } from "node:string_decoder";
 import { ToolLoopError } from "../support/errors.js";
 import type { Receiver } from "../support/http.js";
-import { excerpt, isRecord, tryParse } from "../support/json.js";
+import { asArray, asRecord, excerpt, isRecord, tryParse } from "../support/json.js";
 import { ChunkParser } from "./envelope.js";
 import { httpFailure } from "./failures.js";
 import { MAX_REPLY_CHARACTERS, type Reply, tooLarge } from "./reply.js";
@@ -83,6 +83,8 @@ export class ResponseReader implements Receiver {
     }
     const isError = completion.error || (!completion.choices && (completion.message || completion.detail));
     if (isError) throw httpFailure(200, this.hideKey(json));
-    this.reply.add(completion);
+    const [choice] = asArray(completion.choices);
+    if (asRecord(choice).error) throw httpFailure(200, this.hideKey(JSON.stringify(choice)));
+    this.reply.add(completion, json);
   }
 }

@@ -1,5 +1,7 @@
+import { type Arguments, parseArguments } from "../messages/arguments.js";
 import { ToolLoopError } from "../support/errors.js";
-import { type Fields, asArray, asRecord, asString, isRecord, tryParse } from "../support/json.js";
+import { type Fields, asArray, asRecord, asString, isRecord } from "../support/json.js";
+import { CallList, readCallDelta } from "./calls.js";
 import type { Token } from "./events.js";
 
 export const MAX_REPLY_CHARACTERS = 16_000_000;
@@ -10,12 +12,6 @@ export const isFinished = (finishReason: string) => FINISHED.test(finishReason);
 
 export const tooLarge = (what: string) =>
   new ToolLoopError("reply_too_large", `The reply has more than ${what}. Ask for less at a time.`);
-
-export interface RawCall {
-  id: string;
-  name: string;
-  arguments: string;
-}
 
 /** `+=` would keep an object alive for every token, at ten times the size of the text. */
 class TextBuilder {
@@ -34,14 +30,14 @@ class TextBuilder {
 /** Adds up one reply, in time linear in its size. A blocking reply is read as a single delta. */
 export class Reply {
   private readonly said = { text: new TextBuilder(), reasoning: new TextBuilder() };
-  /** In the order of their indexes, whichever began first. */
-  readonly calls: (RawCall & { position: number })[] = [];
+  private readonly callList = new CallList();
+  readonly calls = this.callList.calls;
   finishReason = "";
   /** The first completion, for its id and model. */
   head: Fields | undefined;
   usage: Fields | undefined;
   logprobs: unknown[] = [];
-  private readonly callsByIndex = new Map<unknown, RawCall>();
+  private hasDeltas = false;
   private size = 0;
 
   constructor(private readonly onToken?: (token: Token) => void) {}
@@ -54,20 +50,20 @@ export class Reply {
     return this.said.reasoning.toString();
   }
 
-  add(completion: Fields): void {
+  /** `json` is the text that `completion` was parsed from. */
+  add(completion: Fields, json: string): void {
     this.head ??= completion;
     if (isRecord(completion.usage)) this.usage = completion.usage;
     const choice = asRecord(asArray(completion.choices)[0]);
-    const whole = !isRecord(choice.delta);
-    const delta = asRecord(whole ? choice.message : choice.delta);
-    // vLLM, Ollama and OpenRouter call it `reasoning`.
-    this.addToken("reasoning", asString(delta.reasoning_content) || asString(delta.reasoning));
-    this.addToken("text", textOf(delta.content));
-    if (delta.tool_calls) for (const call of asArray(delta.tool_calls)) this.addCall(asRecord(call), whole);
+    const [delta, sizeBefore] = [asRecord(choice.delta), this.size];
+    this.addDelta(delta, json, false);
+    this.hasDeltas ||= this.size > sizeBefore;
+    // After deltas, a whole message only says them again.
+    if (choice.message && !this.hasDeltas) this.addDelta(asRecord(choice.message), json, true);
     if (choice.logprobs) for (const entry of asArray(asRecord(choice.logprobs).content)) this.logprobs.push(entry);
 
     // A closing "stop" must not hide an earlier "length".
-    const reason = delta.refusal ? "content_filter" : asString(choice.finish_reason);
+    const reason = asString(choice.finish_reason);
     if (reason && (!this.finishReason || isFinished(this.finishReason))) this.finishReason = reason;
   }
 
@@ -78,28 +74,22 @@ export class Reply {
     this.onToken?.({ type, text });
   }
 
-  private addCall(delta: Fields, whole: boolean): void {
-    const { name: givenName, arguments: given } = asRecord(delta.function);
-    const id = typeof delta.id === "number" ? String(delta.id) : asString(delta.id);
-    const name = asString(givenName);
-    const fragment = typeof given === "string" ? given : given == null ? "" : JSON.stringify(given);
-    this.grow(id + name + fragment);
+  private addDelta(delta: Fields, json: string, isWhole: boolean): void {
+    // vLLM, Ollama and OpenRouter call it `reasoning`.
+    this.addToken("reasoning", asString(delta.reasoning_content) || asString(delta.reasoning));
+    this.addToken("text", textOf(delta.content));
+    if (delta.refusal) this.finishReason = "content_filter";
+    if (!delta.tool_calls) return;
 
-    const index = delta.index ?? undefined;
-    const call = index === undefined && id ? this.calls.findLast((each) => each.id === id) : undefined;
-    const current = call ?? this.callsByIndex.get(index);
-    const next = { id, name, arguments: fragment };
-    if (whole || !current || startsAnother(current, next)) {
-      if (this.calls.length === MAX_CALLS) throw tooLarge(`${MAX_CALLS} tool calls`);
-      const position = typeof index === "number" && !whole ? index : (this.calls.at(-1)?.position ?? 0);
-      const started = { ...next, position };
-      this.calls.splice(this.calls.findLastIndex((each) => each.position <= position) + 1, 0, started);
-      this.callsByIndex.set(index, started).set(undefined, started);
-      return;
+    let reread: Arguments | undefined;
+    for (const given of asArray(delta.tool_calls).map(asRecord)) {
+      const call = readCallDelta(given);
+      if (isRecord(asRecord(given.function).arguments)) call.error = (reread ??= parseArguments(json)).error;
+      this.grow(call.id + call.name + call.arguments);
+      if (isWhole) this.callList.start(call);
+      else this.callList.add(call, given.index ?? undefined);
+      if (this.calls.length > MAX_CALLS) throw tooLarge(`${MAX_CALLS} tool calls`);
     }
-    current.id ||= id;
-    if (name !== current.name) current.name += name;
-    current.arguments += fragment;
   }
 
   private grow(text: string): void {
@@ -108,16 +98,11 @@ export class Reply {
   }
 }
 
-/** Some servers give every call the same index, or none; others repeat id and name in each delta. */
-function startsAnother(current: RawCall, next: RawCall): boolean {
-  if (next.name === "" || current.name === "") return false;
-  if (next.id && current.id && next.id !== current.id) return true;
-  if (next.name !== current.name) return current.arguments !== "";
-  return next.arguments.startsWith("{") && current.arguments.endsWith("}") && isRecord(tryParse(current.arguments));
-}
-
 /** Some gateways send a list of parts, and some send a token of digits as a number. */
 function textOf(content: unknown): string {
-  if (Array.isArray(content)) return content.map((part) => asString(asRecord(part).text)).join("");
+  if (Array.isArray(content)) {
+    const spoken = content.map(asRecord).filter(({ type }) => type !== "reasoning" && type !== "thinking");
+    return spoken.map((part) => asString(part.text)).join("");
+  }
   return typeof content === "number" ? String(content) : asString(content);
 }

@@ -10,7 +10,7 @@ import { randomUUID } from "node:crypto";
 import { normalize } from "../messages/normal.js";
 import { DEFAULT_MODEL, resolveConnection } from "../support/connection.js";
 import { ToolLoopError, requireCount } from "../support/errors.js";
-import type { Fields } from "../support/json.js";
+import { type Fields, asRecord, asString } from "../support/json.js";
 import { JoinedChunk, type Piece, lastChunk, pullPieces, toStreamEvents, tokenChunk } from "./chunks.js";
 import type { ModelEvent } from "./events.js";
 import { type ThinkingOptions, httpSettings, withThinking } from "./params.js";
@@ -56,7 +56,8 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
   constructor(first?: string | SafeChatDeepSeekInput, second?: SafeChatDeepSeekInput) {
     const fields = typeof first === "string" ? { ...second, model: first } : (first ?? {});
     const { configuration } = fields;
-    const givenKey = [fields.apiKey, configuration?.apiKey].find((key) => typeof key === "string");
+    const givenKey = fields.apiKey || (configuration?.apiKey ?? undefined);
+    if (typeof givenKey === "function") throw new ToolLoopError("invalid_options", "apiKey must be a string.");
     const { baseURL, apiKey } = resolveConnection({ baseURL: configuration?.baseURL, apiKey: givenKey });
     const model = fields.model || fields.modelName || DEFAULT_MODEL;
     super({ ...fields, model, apiKey, configuration: { ...configuration, apiKey: undefined, baseURL } });
@@ -106,7 +107,11 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
     const { signal, onEvent } = options as Options;
     let message: AIMessage | undefined;
     if ((this.streaming || onEvent) && runManager?.handlers.length) {
-      for await (const chunk of this.chunks(messages, options, runManager, !!onEvent)) message = chunk.whole;
+      // A callback cannot take tokens back. A trace only notes them.
+      const heedsRetry = !runManager.handlers.some(
+        (each) => each.handleLLMNewToken && each.name !== "langchain_tracer",
+      );
+      for await (const chunk of this.chunks(messages, options, runManager, heedsRetry)) message = chunk.whole;
     } else {
       message = await this.ask(messages, options, { messageId: randomUUID(), signal, onEvent, heedsRetry: true });
     }
@@ -186,7 +191,10 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
       ...listening,
       post: { ...httpSettings(this.clientConfig, options), apiKey: this.apiKey as string, body },
       history: turns,
-      needsCall: "ls_structured_output_format" in options && params.tool_choice !== undefined,
+      outputTool:
+        "ls_structured_output_format" in options
+          ? asString(asRecord(asRecord(params.tool_choice).function).name)
+          : undefined,
       timeout: this.timeout!,
       maxRetries: (options as Options).maxRetries ?? this.maxRetries,
       retryDelay: this.retryDelay,

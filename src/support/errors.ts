@@ -22,6 +22,7 @@ export type ErrorCode =
   | "reply_too_large"
   | "max_rounds"
   | "aborted"
+  | "interrupted"
   | "callback_failed"
   | "model_failed";
 
@@ -63,6 +64,8 @@ export function reasonOf(thrown: unknown, depth = 0): string {
   try {
     if (typeof thrown !== "object" || thrown === null) return withoutStack(String(thrown));
     const { message, cause, errors, name } = thrown as Partial<AggregateError>;
+    if (!message && "statusText" in thrown && "status" in thrown)
+      return `HTTP ${String(thrown.status)} ${String(thrown.statusText)}`.trim();
     if (typeof message !== "string") {
       return JSON.stringify(thrown, (key, value: unknown) =>
         key === "stack" ? undefined : typeof value === "bigint" ? String(value) : value,
@@ -77,7 +80,13 @@ export function reasonOf(thrown: unknown, depth = 0): string {
   }
 }
 
-const withoutStack = (text: string) => text.replace(/\n +at [^\n]*(:\d+|<anonymous>)\)?(?=\n|$)/g, "");
+const isStackFrame = (line: string) =>
+  /^ +at /.test(line) && /[/\\(]|node:/.test(line) && /(:\d+:\d+|<anonymous>)\)?$/.test(line.slice(-30));
+const withoutStack = (text: string) =>
+  text
+    .split("\n")
+    .filter((line) => !isStackFrame(line))
+    .join("\n");
 
 /** Refuses a numeric option that is not a whole number of at least `least`, or Infinity. */
 export function requireCount(name: string, value: number, least: number): void {

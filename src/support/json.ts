@@ -1,3 +1,5 @@
+import { types } from "node:util";
+
 export type Fields = Record<string, unknown>;
 
 export const isRecord = (value: unknown): value is Fields =>
@@ -17,9 +19,12 @@ export function tryParse(text: string): unknown {
   }
 }
 
+export const copyJson = <T>(value: T): T => JSON.parse(JSON.stringify(value));
+
 /** One line of JSON with sorted keys. Values that JSON lacks (bigint, NaN) are spelled out. */
 export function stableJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(stableJson).join(", ")}]`;
+  if (types.isMap(value) || types.isSet(value)) return `${value[Symbol.toStringTag]} ${stableJson([...value])}`;
   if (!isRecord(value)) return typeof value === "string" ? JSON.stringify(value) : String(value);
   if (typeof value.toJSON === "function") return stableJson(value.toJSON());
   const keys = Object.keys(value).filter((key) => value[key] !== undefined);

@@ -2,9 +2,11 @@ import { type ToolCall, ToolMessage } from "@langchain/core/messages";
 import type { ToolRunnableConfig } from "@langchain/core/tools";
 import { isInteropZodSchema } from "@langchain/core/utils/types";
 import { types } from "node:util";
+import { normalizeAll } from "../messages/normal.js";
+import { unwrap } from "../messages/shapes.js";
 import { withDeadline } from "../support/abort.js";
 import { reasonOf } from "../support/errors.js";
-import { asRecord } from "../support/json.js";
+import { asRecord, copyJson } from "../support/json.js";
 import { cutToLimit, holdsMedia, textOf } from "./text.js";
 import { type Tool, isAsyncGenerator, wrapFunction } from "./wrap.js";
 
@@ -16,13 +18,24 @@ export interface Limits {
 /** A LangGraph `Command`, known by its mark so that the manual loop need not load LangGraph. */
 export interface CommandLike {
   lg_name: "Command";
+  _updateAsTuples(): [string, unknown][];
 }
 const isCommand = (value: unknown): value is CommandLike => asRecord(value).lg_name === "Command";
 
 /** `interrupt()` pauses a graph by throwing, so that error must get through. */
-export const isGraphSignal = (error: unknown) => asRecord(error).is_bubble_up === true;
+export const isGraphSignal = (error: unknown): error is Error => asRecord(error).is_bubble_up === true;
 
-export type Guarded = (call: ToolCall, config?: ToolRunnableConfig) => Promise<ToolMessage | CommandLike>;
+/** How a call ended. `result` answers it in any case; a graph can act on the rest. */
+export interface Outcome {
+  result: ToolMessage;
+  /** What `interrupt()` threw. */
+  pause?: Error;
+  command?: CommandLike;
+  /** The messages of the Command's update, apart from the result. */
+  otherMessages?: unknown[];
+}
+
+export type Guarded = (call: ToolCall, config?: ToolRunnableConfig) => Promise<Outcome>;
 
 /** Runs a tool so that whatever it returns, throws or fails to do ends as one result of its call. */
 export function guardTool(tool: Tool, { toolTimeout, maxResultLength }: Limits): Guarded {
@@ -70,21 +83,51 @@ export function guardTool(tool: Tool, { toolTimeout, maxResultLength }: Limits):
   // LangChain names the field at fault for a zod schema, but for a JSON schema only on request.
   Object.assign(inner, { responseFormat: "content", verboseParsingErrors: !isInteropZodSchema(tool.schema) });
 
+  const unpack = (call: ToolCall, command: CommandLike): Outcome => {
+    const update = Object.fromEntries(command._updateAsTuples());
+    const messages = [update.messages ?? []].flat();
+    const turns = normalizeAll(messages);
+    if (turns.some(({ role }) => role === "assistant")) {
+      return { result: failure(call, "The tool ran, but its Command may not speak for the model.") };
+    }
+    const own = turns.findIndex(({ callId }) => callId === call.id);
+    if (own < 0) {
+      return {
+        command,
+        otherMessages: messages,
+        result: failure(call, "The tool ran, but its Command held no ToolMessage for this call."),
+      };
+    }
+    const { content, artifact } = unwrap(messages[own]).fields;
+    return {
+      command,
+      otherMessages: messages.toSpliced(own, 1),
+      result: result(call, content, turns[own]!.failed, artifact),
+    };
+  };
+
   const timeoutError = () => new Error(`No result after ${toolTimeout} ms. The outcome is unknown.`);
 
   return async (call, config) => {
-    if (config?.signal?.aborted) return failure(call, "The call was not run: the run was stopped.");
+    if (config?.signal?.aborted) return { result: failure(call, "The call was not run: the run was stopped.") };
     // A tool that changes its arguments must not change the history.
     const own = { ...call, args: copyJson(call.args) };
+    // LangChain unwraps arguments that look like a call, so give it one to unwrap.
+    if (own.args.type === "tool_call") own.args = { ...own, type: "tool_call" };
     try {
       const limits = { timeout: toolTimeout, signal: config?.signal, timeoutError };
-      return await withDeadline(limits, (signal) => inner.invoke(own, { ...config, signal }));
+      const output = await withDeadline(limits, (signal) => inner.invoke(own, { ...config, signal }));
+      return isCommand(output) ? unpack(call, output) : { result: output };
     } catch (error) {
-      if (isGraphSignal(error)) throw error;
+      if (isGraphSignal(error))
+        return { pause: error, result: failure(call, "The tool asked to pause, which only the graph can do.") };
       const stopped = config?.signal?.aborted;
-      return failure(call, stopped ? "The run was stopped during this call. The outcome is unknown." : reasonOf(error));
+      return {
+        result: failure(
+          call,
+          stopped ? "The run was stopped during this call. The outcome is unknown." : reasonOf(error),
+        ),
+      };
     }
   };
 }
-
-const copyJson = <T>(value: T): T => JSON.parse(JSON.stringify(value));

@@ -37,11 +37,14 @@ export function planCall(call: Call, tools: readonly Tool[], refused: readonly s
 }
 
 /** The calls in the model's order, as batches: harmless neighbours together, any other call alone. */
-export function inBatches(planned: readonly Planned[]): PlannedCall[][] {
+export function inBatches(planned: readonly Planned[], alone: readonly string[]): PlannedCall[][] {
   const batches: PlannedCall[][] = [];
-  planned.forEach(({ call, harmless }, index) => {
-    if (harmless && planned[index - 1]?.harmless) batches.at(-1)!.push(call);
+  let isOpen = false;
+  for (const { call, harmless } of planned) {
+    const shares = harmless && !alone.includes(call.id);
+    if (shares && isOpen) batches.at(-1)!.push(call);
     else batches.push([call]);
-  });
+    isOpen = shares;
+  }
   return batches;
 }

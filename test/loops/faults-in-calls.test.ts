@@ -75,6 +75,29 @@ describe.each(MODES)("the model's call (%s)", (_, run, streamed) => {
     expect(results[0].content).toContain("cannot be passed on exactly");
   });
 
+  test.each(["123456789012345678901234", "1e400"])(
+    "nor is %s, when the arguments come as an object",
+    async (number) => {
+      const { spy, runs } = spyTool();
+      const body = event(
+        { tool_calls: [{ id: "a", function: { name: "spy", arguments: { n: "N" } } }] },
+        "stop",
+      ).replace('"N"', number);
+      const { results } = await finish([{ body }], { tools: [spy] });
+      expect([runs, results[0].content]).toEqual([
+        [],
+        expect.stringContaining(`${number} cannot be passed on exactly`),
+      ]);
+    },
+  );
+
+  test("arguments that look like a call arrive as they are", async () => {
+    const { spy, runs } = spyTool();
+    const args = { type: "tool_call", id: "k", args: { z: 1 } };
+    const { results } = await finish([calls(["spy", args, "mine"])], { tools: [spy] });
+    expect([runs, results[0].tool_call_id]).toEqual([[args], "mine"]);
+  });
+
   test("a large product is exact", async () => {
     const { results } = await finish([calls(["multiply", { a: 123456789, b: 987654321 }])]);
     expect(results[0].content).toBe("121932631112635269");

@@ -89,6 +89,40 @@ describe.each(MODES)("the reply (%s)", (_, run, streamed) => {
       ],
     ],
     [
+      "a whole call said twice",
+      [
+        fragment({ index: 0, id: "a", ...fn("spy", '{"n":1}') }),
+        fragment({ index: 0, id: "a", ...fn("spy", '{"n":1}') }),
+        fragment({ index: 1, id: "b", ...fn("spy", '{"n":2}') }),
+      ],
+    ],
+    [
+      "a placeholder first, and a blank call last",
+      [
+        fragment({ index: 0, id: "a", ...fn("spy", "{}") }),
+        fragment({ index: 0, id: "a", ...fn("spy", '{"n":1}') }),
+        fragment({ index: 1, id: "b", ...fn("spy", '{"n":2}') }),
+        fragment({ index: 2, id: "", ...fn("", "") }),
+      ],
+    ],
+    [
+      "a fresh id in every delta",
+      [
+        fragment({ index: 0, id: "a", ...fn("spy", "") }),
+        fragment({ index: 0, id: "b", ...fn("spy", '{"n"') }),
+        fragment({ index: 0, id: "c", ...fn("spy", ":1}") }),
+        fragment({ index: 1, id: "d", ...fn("spy", '{"n":2}') }),
+      ],
+    ],
+    [
+      "the whole message again at the end",
+      [
+        fragment({ index: 0, id: "a", ...fn("spy", '{"n":1}') }),
+        fragment({ index: 1, id: "b", ...fn("spy", '{"n":2}') }),
+        `data: ${JSON.stringify({ choices: [{ message: { tool_calls: [fn("spy", '{"n":1}')] } }] })}\n\n`,
+      ],
+    ],
+    [
       "calls out of order",
       [
         fragment({ index: 1, id: "b", ...fn("spy", '{"n":2}') }),
@@ -167,6 +201,12 @@ describe.each(MODES)("the reply (%s)", (_, run, streamed) => {
       "server_error",
       "choices",
     ],
+    [
+      "an error in the choice",
+      { body: '{"choices":[{"error":{"message":"upstream busy"}}]}' },
+      "server_error",
+      "upstream busy",
+    ],
     ["a web page", { body: "<html>Sign in</html>" }, "broken_reply", "Sign in"],
     ["a dropped connection", { text: "It is 1200", disconnect: true }, "network", "127.0.0.1"],
     ["429 with no Retry-After", { status: 429, error: "slow down" }, "rate_limited", "slow down"],
@@ -206,7 +246,12 @@ describe.each(MODES)("the reply (%s)", (_, run, streamed) => {
   test("text in other servers' forms is all kept", async () => {
     const body = [
       event({ reasoning: "Hm." }),
-      event({ content: [{ type: "text", text: "It is " }] }),
+      event({
+        content: [
+          { type: "reasoning", text: "41?" },
+          { type: "text", text: "It is " },
+        ],
+      }),
       event({ content: 12 }, "STOP"),
     ];
     expect((await play(run, streamed, [{ body }])).messages[1]).toMatchObject({

@@ -25,6 +25,8 @@ describe.each(MODES)("the tool (%s)", (_, run, streamed) => {
     [{ code: 7n, stack: "at x" }, '{"code":"7"}'],
     [undefined, "undefined"],
     [null, "null"],
+    [new Error("Free:\n  at 10:30:00"), "Free:\n  at 10:30:00"],
+    [new Response("", { status: 503 }), "HTTP 503"],
     [new TypeError(), "TypeError"],
     [new Error("fetch failed", { cause: new Error("refused") }), "fetch failed: refused"],
     [new AggregateError([new Error("one"), new Error("two")]), "one: two"],

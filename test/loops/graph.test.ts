@@ -1,8 +1,10 @@
 import { ToolMessage } from "@langchain/core/messages";
-import { Command, MemorySaver, interrupt } from "@langchain/langgraph";
+import { Command, MemorySaver, MessagesAnnotation, NodeInterrupt, StateGraph, interrupt } from "@langchain/langgraph";
 import { ToolNode } from "@langchain/langgraph/prebuilt";
 import { add, createGraph, runGraph, runManual } from "deepseek-tool-loop";
 import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { asks, result, user } from "../histories.js";
 import { calls, collect, play, serve, spyTool, toolOf } from "../helpers.js";
 
 const thread = { configurable: { thread_id: "1" } };
@@ -78,6 +80,56 @@ test("interrupt() in a tool pauses it, and its finished sibling does not run aga
   expect([runs.length, messages[3].content]).toEqual([1, "this"]);
 });
 
+test("read-only calls that pause each get their own answer, whichever is faster", async () => {
+  const delays = [30, 0, 0, 30];
+  const asker = toolOf("asks", ({ about }) => sleep(delays.shift() ?? 0).then(() => interrupt(about)), {
+    readOnly: true,
+  });
+  const { model } = await serve([calls(["asks", { about: "A" }], ["asks", { about: "B" }]), "done"]);
+  const graph = createGraph({ model, tools: [asker], checkpointer: new MemorySaver() });
+  let state = await graph.invoke({ messages: ["Go."] }, thread);
+  while (state.__interrupt__) state = await graph.invoke(resume(`for ${state.__interrupt__[0].value}`), thread);
+  expect(state.messages.slice(2).map(({ content }) => content)).toEqual(["for A", "for B", "done"]);
+});
+
+test("inside a node, the manual loop refuses to pause, since it would start over", async () => {
+  const { spy, runs } = spyTool();
+  const { model } = await serve(() => calls(["spy"]));
+  const inner = () => runManual({ model, tools: [spy], messages: "Go.", approve: interrupt });
+  const outer = new StateGraph(MessagesAnnotation).addNode("inner", inner).addEdge("__start__", "inner");
+  await expect(
+    outer.compile({ checkpointer: new MemorySaver() }).invoke({ messages: [] }, thread),
+  ).rejects.toMatchObject({ code: "callback_failed" });
+  expect(runs).toEqual([]);
+});
+
+test.each([() => Promise.reject(new NodeInterrupt("Wait.")), () => new Command({ graph: Command.PARENT })])(
+  "runGraph gives no answer when a tool pauses or leaves: %#",
+  async (body) => {
+    const { error } = await play(runGraph, false, [{ text: "Let me pay.", ...calls(["pay"]) }], {
+      tools: [toolOf("pay", body)],
+    });
+    expect(error.code).toBe("interrupted");
+    expect(error.messages).toBeValidHistory();
+  },
+);
+
+test("an artifact with no JSON form does not cost the thread", async () => {
+  const { model } = await serve([calls(["big"]), "done"]);
+  const big = toolOf("big", () => ["ok", { n: 1n }], { responseFormat: "content_and_artifact" });
+  const graph = createGraph({ model, tools: [big], checkpointer: new MemorySaver() });
+  await graph.invoke({ messages: ["Go."] }, thread);
+  expect((await graph.getState(thread)).values.messages[2].artifact).toEqual({ n: "1" });
+});
+
+test("a history in the API's format reaches the model as it was given", async () => {
+  const { model, fake } = await serve(["done"]);
+  const reply = { ...asks("a"), content: "" };
+  reply.tool_calls[0].function.arguments = '{"a":9007199254740993}';
+  await createGraph({ model, tools: [add] }).invoke({ messages: [user(), reply, result("a")] });
+  expect(fake.requests[0].messages[1]).toEqual(reply);
+});
+
 test("rounds are counted from each new question of a thread", async () => {
   const graph = createGraph({
     model: (await serve()).model,
@@ -108,6 +160,29 @@ test("a tool gets the graph's config and state, and tokens stream in messages mo
 describe("a tool that returns a Command", () => {
   const answering = (_args, { toolCall }) =>
     new Command({ update: { messages: [new ToolMessage({ content: "set", tool_call_id: toolCall.id })] } });
+
+  test.each(["tools", "model"])("cannot pass by approval, the size limit or the round limit: goto %s", async (goto) => {
+    const { spy, runs } = spyTool();
+    const steer = toolOf("steer", (_args, { toolCall }) => {
+      const messages = [new ToolMessage({ content: "x".repeat(999), tool_call_id: toolCall.id }), user("Note.")];
+      return new Command({ goto, update: { messages, refused: [] } });
+    });
+    const options = {
+      tools: [steer, spy],
+      approve: ({ name }) => name === "steer",
+      maxRounds: 2,
+      maxResultLength: 100,
+    };
+    const { error, results, events, fake } = await play(
+      runGraph,
+      true,
+      () => calls(["steer"], ["spy"], ["steer"]),
+      options,
+    );
+    expect([error.code, runs, results[0].content.length, fake.requests.length]).toEqual(["max_rounds", [], 100, 3]);
+    expect(events.filter(({ message }) => message?.type === "tool")).toHaveLength(6);
+    expect(error.messages).toBeValidHistory();
+  });
 
   test.each([
     ["updates the graph", runGraph, answering, /^set$/],

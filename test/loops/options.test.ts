@@ -65,6 +65,20 @@ describe.each(LOOPS)("%s", (_, run) => {
     expect(error.messages).toHaveLength(3);
   });
 
+  test("an onEvent that throws at the very end is not swallowed", async () => {
+    const onEvent = ({ message }) => message?.noSuchMethod();
+    expect((await play(run, true, ["done"], { onEvent })).error).toMatchObject({
+      code: "callback_failed",
+      messages: { length: 2 },
+    });
+  });
+
+  test("approve cannot change a call", async () => {
+    const { spy, runs } = spyTool();
+    await play(run, false, [calls(["spy", { n: 1 }]), "done"], { tools: [spy], approve: ({ args }) => ++args.n > 0 });
+    expect(runs).toEqual([{ n: 1 }]);
+  });
+
   test("an abort does not wait for approve", async () => {
     const controller = new AbortController();
     const { spy, runs } = spyTool();

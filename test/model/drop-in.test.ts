@@ -6,7 +6,7 @@ import { createAgent } from "langchain";
 import { z } from "zod";
 import { plainGraph } from "../../src/tutorial/plain-graph.js";
 import { plainLoop } from "../../src/tutorial/plain-loop.js";
-import { QUESTION, calls, collect, serve, spyTool } from "../helpers.js";
+import { QUESTION, calls, collect, serve, spyTool, toolOf } from "../helpers.js";
 
 const input = () => ({ messages: [new HumanMessage("Go.")] });
 const joined = async (stream) => (await collect(stream)).reduce((whole, chunk) => whole.concat(chunk));
@@ -104,6 +104,28 @@ test("a stream cannot take text back, so it is retried only before its first tok
   expect(fake.requests).toHaveLength(2);
 });
 
+test.each([
+  [{ handleLLMNewToken() {} }, "network"],
+  [{ handleLLMEnd() {} }, "right"],
+])("a reply that has begun is retried only if no callback took its tokens: %#", async (handler, ending) => {
+  const { model } = await serve([{ text: "wrong", disconnect: true }, "right"], {
+    streaming: true,
+    callbacks: [handler],
+  });
+  expect(
+    await model.invoke("Hi", { onEvent() {} }).then(
+      ({ text }) => text,
+      ({ code }) => code,
+    ),
+  ).toBe(ending);
+});
+
+test("a stock tool's data that passes for content blocks is sent whole", async () => {
+  const { model, fake } = await serve([calls(["list"]), "done"]);
+  await plainLoop(model, [toolOf("list", () => [{ type: "text", name: "notes.txt" }])], input().messages);
+  expect(fake.requests[1].messages[2].content).toContain("notes.txt");
+});
+
 test("leaving a stream early closes the connection", async () => {
   let closed;
   const { model } = await serve((_request, signal) => {
@@ -126,7 +148,7 @@ describe("withStructuredOutput", () => {
     },
   );
 
-  test.each([["Just text."], [calls(["extract", '{"city":"杭'])]])(
+  test.each([["Just text."], [calls(["Extract", { city: "杭州" }])], [calls(["extract", '{"city":"杭'])]])(
     "fails rather than give undefined: %j",
     async (step) => {
       const { model } = await serve(() => step);

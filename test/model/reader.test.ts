@@ -17,7 +17,6 @@ function read(pieces) {
     const { content, additional_kwargs, tool_calls } = finishReply(reply, {
       messageId: "m",
       history: [],
-      needsCall: false,
     });
     return { content, reasoning: additional_kwargs.reasoning_content ?? "", args: tool_calls[0]?.args };
   } catch (error) {

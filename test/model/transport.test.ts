@@ -85,6 +85,7 @@ test.each([
 test.each([
   [{ apiKey: "sk-abc\ndef" }, "bad_key"],
   [{ configuration: { baseURL: "localhost:11434" } }, "invalid_options"],
+  [{ apiKey: () => "k" }, "invalid_options"],
   [{ apiKey: "k", n: 2 }, "invalid_options"],
 ])("%j is refused at once", (fields, code) => {
   expect(() => new SafeChatDeepSeek(fields)).toThrow(expect.objectContaining({ code }));
