@@ -30,9 +30,19 @@ if (!found) {
 
 const lesson = options.solved ? solved(found) : found;
 
+/** Markdown without the marks and links that mean nothing in a terminal. */
+function toPlain(markdown) {
+  const run = `npm run lesson -- ${lesson.number}`;
+  return markdown
+    .replace(SOLUTION, options.solved ? "" : `To try it: ${run} --mine\nTo see the solution: ${run} --solved`)
+    .replace(/```text\n([^]*?)\n```/g, (_, picture) => picture.replace(/^/gm, "    "))
+    .replace(/\[((\d)\. .*)\]\(.*\)/, "$1: npm run lesson -- $2")
+    .replace(/\[(.*?)\]\(\.\.\/(.*?)\)/g, "$1 ($2)")
+    .replaceAll("**", "");
+}
+
 function showProse(markdown) {
-  const how = `To try it: npm run lesson -- ${lesson.number} --mine\nTo see the solution: npm run lesson -- ${lesson.number} --solved`;
-  const lines = markdown.replace(SOLUTION, how).replaceAll("**", "").split("\n");
+  const lines = toPlain(markdown).split("\n");
   const styled = lines.map((line) => (line.startsWith("#") ? style("bold", line) : line));
   console.log(
     `\n${styled.map((line) => (/^[| ]/.test(line) ? line : wrapAnsi(line, Math.min(stdout.columns || 100, 100)))).join("\n")}`,
@@ -58,10 +68,9 @@ if (!options.mine) {
   const steps = toModule(lesson, (_, index) => `await beforeCell(${index});\n`);
   writeFileSync(file, `declare const beforeCell: (index: number) => Promise<void>;\n${steps}`);
 } else if (!existsSync(file)) {
-  const asComment = ({ isCode, text }) =>
-    isCode ? "" : `${wrapAnsi(text.replace(SOLUTION, ""), 100).replace(/^/gm, "// ")}\n`;
+  const asComment = ({ isCode, text }) => (isCode ? "" : `${wrapAnsi(toPlain(text), 100).replace(/^/gm, "// ")}\n`);
   writeFileSync(file, toModule(lesson, asComment));
-  console.log(`Made notebooks/${file}. Edit it, and run this command again.`);
+  console.log(`Made notebooks/${file}. Edit the code under "Exercise", near its end, and run this command again.`);
   process.exit();
 }
 register();

@@ -11,7 +11,7 @@ test.each(LESSONS.map(({ number }) => number))(
   "lesson %i runs, and its check tells the exercise from the solution",
   async (number) => {
     const [open, solved] = await Promise.all([lesson(number), lesson(number, "--solved")]);
-    expect([open.code, solved.code]).toEqual([0, 0]);
+    expect([open, solved].filter(({ code }) => code !== 0).map(({ stderr }) => stderr)).toEqual([]);
     expect(open.stdout).toMatch(/^✗ Not yet/m);
     expect(solved.stdout).toMatch(/^✓ Correct/m);
   },

@@ -60,7 +60,7 @@ function messagesToWire(this: object, key: string, value: unknown): unknown {
 
 async function diagrams(guardedOnly: boolean) {
   // This model is only drawn, never asked.
-  const model = new SafeChatDeepSeek({ configuration: { baseURL: "http://127.0.0.1" } });
+  const model = new SafeChatDeepSeek({ apiKey: "unused", configuration: { baseURL: "http://127.0.0.1" } });
   return {
     ...(!guardedOnly && { plain: await plainGraph(model, []).getGraphAsync() }),
     guarded: await createGraph({ model, tools: [] }).getGraphAsync(),

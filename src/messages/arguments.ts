@@ -19,6 +19,8 @@ export function parseArguments(text: string): Arguments {
   return error ? { args: text, error } : { args };
 }
 
+// A checkpoint turns {"lc": 1, "type": "constructor"} into an object, or fails to load.
+const REVIVED = /"(constructor|secret|not_implemented|undefined)"/;
 const TOKEN = /"[^"]*"(\s*:)?|[{}[\]]|-?\d[\d.eE+-]*/g;
 
 /** Looks in valid JSON for what JSON.parse would change without a word. */
@@ -26,9 +28,11 @@ function findLoss(json: string): string | undefined {
   // With no escaped quote left, a string is whatever stands between two quotes.
   const plain = json.replaceAll("\\\\", "\\u005c").replaceAll('\\"', "\\u0022");
   const keysByDepth: Set<unknown>[] = [];
+  const namesRevivedType = REVIVED.test(json);
+  let key = "";
   for (const [token, colon] of plain.matchAll(TOKEN)) {
     if (colon) {
-      const key: string = JSON.parse(token.slice(0, -colon.length));
+      key = JSON.parse(token.slice(0, -colon.length));
       const keys = keysByDepth.at(-1)!;
       if (keys.has(key)) return `the key "${excerpt(key, 60)}" appears twice`;
       keys.add(key);
@@ -38,6 +42,8 @@ function findLoss(json: string): string | undefined {
       }
     } else if (token === "}" || token === "]") {
       keysByDepth.pop();
+    } else if (namesRevivedType && key === "lc" && [1, 2].includes(Number(token))) {
+      return "LangChain would take them for one of its stored objects";
     } else if (token[0] !== '"' && !survivesParsing(token)) {
       return `the number ${excerpt(token, 60)} cannot be passed on exactly`;
     }

@@ -53,4 +53,15 @@ export type Step = string | ScriptedReply | ScriptedError | ScriptedBody | Scrip
 
 export type Responder = (request: FakeRequest, signal: AbortSignal) => Step | Promise<Step>;
 
+const FIELDS = new Set(
+  "text reasoning calls finishReason usage pace disconnect status error headers body hang".split(" "),
+);
+
+/** A mistyped field would otherwise send an empty reply, which the client quietly retries. */
+export function checkStep(step: Step): Step {
+  const unknown = typeof step === "string" ? undefined : Object.keys(step).find((key) => !FIELDS.has(key));
+  if (unknown) throw new Error(`A step has no field "${unknown}". It may have: ${[...FIELDS].join(", ")}.`);
+  return step;
+}
+
 export const refuse = (error: string): ScriptedError => ({ status: 400, error });

@@ -9,7 +9,7 @@ import { practiceModel } from "./practice.js";
 import { type Exchange, loadRecording, recordFrom, replayFrom, saveRecording } from "./recording.js";
 import { respond } from "./respond.js";
 import { DEEPSEEK_MODELS, findRefusal } from "./rules.js";
-import { type FakeRequest, type Responder, type Step, refuse } from "./script.js";
+import { type FakeRequest, type Responder, type Step, checkStep, refuse } from "./script.js";
 
 /** Give at most one of `script`, `record` and `replay`. With none, the practice model answers. */
 export interface FakeOptions {
@@ -59,7 +59,7 @@ async function chooseSource({ script, record, replay, upstream = {} }: FakeOptio
   const unused = [...script];
   const answer: Responder = (request, signal) => {
     const step = unused.shift();
-    if (step === undefined) throw new Error(`The script has ${script.length} steps, and all are used.`);
+    if (step === undefined) throw new Error("The script has no more steps: all are used.");
     return typeof step === "function" ? step(request, signal) : step;
   };
   return { answer, unused };
@@ -90,7 +90,7 @@ export async function startFakeDeepSeek(options: FakeOptions = {}): Promise<Fake
       requests.push(request);
       const refusal = keepsRules && findRefusal(request, models);
       if (refusal) throw new Error(refusal);
-      await respond(response, request, await answer(request, closed.signal), closed.signal);
+      await respond(response, request, checkStep(await answer(request, closed.signal)), closed.signal);
     };
     serve().catch((error: unknown) => {
       if (closed.signal.aborted || response.headersSent) return void response.destroy();

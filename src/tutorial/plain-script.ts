@@ -1,7 +1,7 @@
 // Runs the plain loop, or the plain graph when the first argument is "graph".
 import { HumanMessage } from "@langchain/core/messages";
 import { openEndpoint } from "../endpoint.js";
-import { formatMessages } from "../messages/format.js";
+import { describeMessages } from "../display/transcript.js";
 import { SafeChatDeepSeek } from "../model/safe-chat-deepseek.js";
 import { plainGraph } from "./plain-graph.js";
 import { plainLoop } from "./plain-loop.js";
@@ -15,4 +15,4 @@ const messages =
   process.argv[2] === "graph"
     ? (await plainGraph(llm, tools).invoke({ messages: question })).messages
     : await plainLoop(llm, tools, question);
-console.log(formatMessages(messages));
+console.log(describeMessages(messages));

@@ -19,6 +19,13 @@ test.each([
   expect(parseArguments(`{"a":${value},"b":{"a":1}}`)).toEqual({ args: { a: JSON.parse(value), b: { a: 1 } } }),
 );
 
+test("what a checkpoint would revive as a class is refused, and a mere key named lc is not", () => {
+  expect(parseArguments('{"v":{"lc":1,"type":"constructor","id":["x"],"kwargs":{}}}').error).toContain(
+    "stored objects",
+  );
+  expect(parseArguments('{"lc":1,"type":"page"}').error).toBeUndefined();
+});
+
 test("a whole number is accepted exactly when it is safe", () => {
   fc.assert(
     fc.property(fc.bigInt(-(2n ** 55n), 2n ** 55n), (n) => {

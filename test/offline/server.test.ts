@@ -56,6 +56,11 @@ test("assertDone fails on a script that is too long or too short", async () => {
   expect(() => fake.assertDone()).toThrow("all are used");
 });
 
+test("a mistyped step is refused", async () => {
+  const { model } = await serve([{ call: [] }, "ok"]);
+  await expect(model.invoke("Hi")).rejects.toThrow('no field "call"');
+});
+
 describe("record and replay", () => {
   async function through(options, run = runManual, extra = {}) {
     const fake = await startFakeDeepSeek(options);

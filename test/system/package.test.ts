@@ -66,11 +66,14 @@ describe("installed from npm pack", () => {
   let project;
   beforeAll(async () => {
     project = folderWith({
-      "package.json": JSON.stringify({ jest: { setupFilesAfterEnv: ["deepseek-tool-loop/jest"], transform: {} } }),
+      "package.json": JSON.stringify({
+        jest: { setupFilesAfterEnv: ["deepseek-tool-loop/jest"], transform: { "\\.ts$": "@swc/jest" } },
+      }),
       "example.mjs": EXAMPLE,
       "common.test.js": `${imports("require")}\n${SNAPSHOT_TEST}`,
       "module.test.mjs": `${imports("import")}\n${SNAPSHOT_TEST}`,
       "vite.test.mjs": `${imports("import")}\nimport { test, expect } from "vitest";\nexpect.addSnapshotSerializer(messageSerializer);\n${SNAPSHOT_TEST}`,
+      "script.test.ts": `${imports("import")}\n${SNAPSHOT_TEST}`,
       "typed.cts": TYPED,
       "typed.mts": TYPED,
     });
@@ -79,13 +82,22 @@ describe("installed from npm pack", () => {
     await succeed(ROOT, "git", ["clone", ".", clone]);
     await succeed(clone, "ln", ["-s", join(ROOT, "node_modules")]);
     const tarball = (await succeed(clone, "npm", ["pack", "--silent"])).trim().split("\n").at(-1);
-    await succeed(project, "npm", ["install", join(clone, tarball), "jest@30", "vitest@3", "@types/node@20"]);
+    await succeed(project, "npm", [
+      "install",
+      join(clone, tarball),
+      "jest@30",
+      "@swc/jest",
+      "@swc/core",
+      "vitest@3",
+      "@types/node@20",
+    ]);
   }, TEN_MINUTES);
 
   test("the command and the example work", () => expectCommandAndExample(project));
 
   test.each([
     ["common.test.js", ["node_modules/jest/bin/jest.js"]],
+    ["script.test.ts", ["node_modules/jest/bin/jest.js"]],
     ["module.test.mjs", ["--experimental-vm-modules", "node_modules/jest/bin/jest.js"]],
     ["vite.test.mjs", ["node_modules/vitest/vitest.mjs", "run"]],
   ])("%s writes a short snapshot that the other loop matches", async (file, runner) => {
