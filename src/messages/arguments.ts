@@ -1,6 +1,6 @@
 import { type Fields, excerpt, isRecord } from "../support/json.js";
 
-export const MAX_ARGUMENT_DEPTH = 100;
+const MAX_ARGUMENT_DEPTH = 100;
 
 /** A call's arguments; or, when they cannot be used, their text and the reason. */
 export type Arguments = { args: Fields; error?: undefined } | { args: string; error: string };

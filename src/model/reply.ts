@@ -5,7 +5,7 @@ import { CallList, readCallDelta } from "./calls.js";
 import type { Token } from "./events.js";
 
 export const MAX_REPLY_CHARACTERS = 16_000_000;
-export const MAX_CALLS = 2000;
+const MAX_CALLS = 2000;
 
 const FINISHED = /^(stop|tool_calls?|function_call|tool_use|end_turn|stop_sequence|eos(_token)?)$/i;
 export const isFinished = (finishReason: string) => FINISHED.test(finishReason);

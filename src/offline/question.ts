@@ -1,7 +1,7 @@
 /** A whole number, kept as its digits, or an operation on two expressions. */
 export type Expression = string | { tool: "add" | "multiply"; left: Expression; right: Expression };
 
-export const MAX_QUESTION_LENGTH = 2000;
+const MAX_QUESTION_LENGTH = 2000;
 
 const DIGITS = "零一二三四五六七八九";
 const NUMBER = String.raw`-?\d+`;

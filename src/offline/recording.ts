@@ -27,7 +27,7 @@ export interface Exchange {
 }
 
 /** A request without the fields that only say how the reply travels. */
-export function essenceOf({ stream: _stream, stream_options: _options, ...essence }: Fields): Fields {
+function essenceOf({ stream: _stream, stream_options: _options, ...essence }: Fields): Fields {
   return essence;
 }
 

@@ -10,13 +10,13 @@ import { asRecord, copyJson } from "../support/json.js";
 import { cutToLimit, holdsMedia, textOf } from "./text.js";
 import { type Tool, isAsyncGenerator, wrapFunction } from "./wrap.js";
 
-export interface Limits {
+interface Limits {
   toolTimeout: number;
   maxResultLength: number;
 }
 
 /** A LangGraph `Command`, known by its mark so that the manual loop need not load LangGraph. */
-export interface CommandLike {
+interface CommandLike {
   lg_name: "Command";
   _updateAsTuples(): [string, unknown][];
 }
