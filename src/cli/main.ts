@@ -70,8 +70,13 @@ async function run(): Promise<number> {
 }
 
 process.on("SIGINT", () => process.exit(EXIT.interrupted));
-// The reader of a pipe, such as head, has seen enough.
-process.stdout.on("error", () => process.exit());
-const code = await run();
-// A user's tools may hold a timer or a connection open. Leave once the output is written.
-process.stdout.write("", () => process.stderr.write("", () => process.exit(code)));
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  // The reader of a pipe, such as head, has seen enough.
+  if (error.code === "EPIPE") process.exit();
+  console.error(`error: Cannot write the output: ${oneLine(error.message)}`);
+  process.exit(EXIT.failed);
+});
+process.exitCode = await run();
+// A user's tools may hold a timer or a connection open. Leave once the output is written,
+// a turn later, since a failed write reports its error after its callback.
+process.stdout.write("", () => process.stderr.write("", () => setImmediate(() => process.exit())));

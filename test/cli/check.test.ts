@@ -1,5 +1,6 @@
+import { existsSync } from "node:fs";
 import { asks, conversation, result, user } from "../histories.js";
-import { cli, folderWith } from "../processes.js";
+import { CLI, cli, execute, folderWith } from "../processes.js";
 
 const check = (input, ...flags) => cli(["check", "-", ...flags], { input });
 const wire = [result("call_lost"), user()];
@@ -20,6 +21,14 @@ test.each([
   expect(await check((await check(text, "--fix")).stdout)).toMatchObject({
     code: 0,
     stdout: "No problem in 1 message.\n",
+  });
+});
+
+(existsSync("/dev/full") ? describe : describe.skip)("on a full disk", () => {
+  test("--fix fails, and says why", async () => {
+    const args = ["-c", '"$0" "$1" check - --fix > /dev/full', process.execPath, CLI];
+    const { code, stderr } = await execute("sh", args, { input: JSON.stringify(wire) });
+    expect([code, stderr]).toEqual([1, expect.stringContaining("Cannot write the output: ENOSPC")]);
   });
 });
 
