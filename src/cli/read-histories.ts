@@ -35,13 +35,13 @@ function parseJsonOrLines(text: string, file: string): unknown[] {
   try {
     return [JSON.parse(text)];
   } catch (error) {
-    const lines = text.trim().split(/\r\n|\r|\n/);
-    if (typeof tryParse(lines[0]!) !== "object") {
+    const lines = text.split(/\r\n|\r|\n/);
+    if (typeof tryParse(lines.find((line) => line.trim())!.trim()) !== "object") {
       const position = /position (\d+)/.exec(reasonOf(error))?.[1];
       const where = position ? ` on line ${text.slice(0, Number(position)).split("\n").length}` : "";
       throw invalid(`it is not valid JSON${where} (${reasonOf(error)}). Save it with JSON.stringify or json.dumps.`);
     }
-    return text.split(/\r\n|\r|\n/).flatMap((line, index) => {
+    return lines.flatMap((line, index) => {
       if (line.trim() === "") return [];
       const value = tryParse(line);
       if (value === undefined)

@@ -25,12 +25,19 @@ export function toGraphOutput(outcome: Outcome, call: ToolCall, config?: ToolRun
 
 /** LangGraph stores a placeholder for the whole thread if one value in it has no JSON form. */
 function storable(artifact: unknown): unknown {
-  for (const attempt of [() => (JSON.stringify(artifact), artifact), () => JSON.parse(textOf([artifact]))[0]]) {
-    try {
-      return attempt();
-    } catch {
-      continue;
-    }
+  try {
+    JSON.stringify(artifact);
+    return artifact;
+  } catch {
+    return nearestJson(artifact);
   }
-  return "(an artifact that cannot be stored)";
+}
+
+function nearestJson(artifact: unknown): unknown {
+  try {
+    // In an array, so that a lone bigint is written as JSON too.
+    return JSON.parse(textOf([artifact]))[0];
+  } catch {
+    return "(an artifact that cannot be stored)";
+  }
 }

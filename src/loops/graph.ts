@@ -11,6 +11,7 @@ import {
 import { ToolNode } from "@langchain/langgraph/prebuilt";
 import { z } from "zod/v4";
 import { ToolLoopError } from "../support/errors.js";
+import type { PlannedCall } from "../tools/plan.js";
 import type { Tool } from "../tools/wrap.js";
 import { bindModel } from "./ask-model.js";
 import {
@@ -35,6 +36,11 @@ export interface GraphOptions extends Omit<LoopOptions, "approve"> {
 }
 
 const Verdict = z.union([z.boolean(), z.array(z.string())]);
+
+function pauseForVerdict(calls: PlannedCall[]): Approve {
+  const verdict = interrupt({ calls }, { responseSchema: Verdict });
+  return ({ id }) => verdict === true || (Array.isArray(verdict) && verdict.includes(id));
+}
 
 /** The same loop as a compiled LangGraph, in which the stock ToolNode runs the tools. */
 export const createGraph = (options: GraphOptions) => buildGraph(options, {});
@@ -63,11 +69,9 @@ function buildGraph({ approve, checkpointer, store, ...options }: GraphOptions, 
   }
 
   async function askApproval(state: State) {
-    if (approve !== "interrupt") return { refused: await toolbox.findRefused(openCalls(state), approve) };
-    const calls = toolbox.needingApproval(openCalls(state));
-    const verdict = interrupt({ calls }, { responseSchema: Verdict });
-    const isApproved: Approve = ({ id }) => verdict === true || (Array.isArray(verdict) && verdict.includes(id));
-    return { refused: await toolbox.findRefused(openCalls(state), isApproved) };
+    const calls = openCalls(state);
+    const decide = approve === "interrupt" ? pauseForVerdict(toolbox.needingApproval(calls)) : approve;
+    return { refused: await toolbox.findRefused(calls, decide) };
   }
 
   // One batch is one step, and so one checkpoint: a finished call is never run again.

@@ -18,7 +18,6 @@ export function repairMessages<M>(
   options: CheckOptions = {},
 ): { messages: M[]; changes: Problem[] } {
   const turns = normalizeAll(messages);
-  if (turns.length === 0) requireSendable(turns);
   const changes = checkMessages(messages, options);
   const broken = new Set(changes.map(({ index, rule }) => `${index} ${rule}`));
   const { pairs } = pairCalls(turns);

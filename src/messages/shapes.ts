@@ -7,7 +7,7 @@ import { type Fields, asArray, asString, excerpt, isRecord, stableJson } from ".
  */
 export type Shape = "instance" | "serialized" | "stored" | "plain" | "wire";
 
-const ROLES = new Map([
+const ROLE_ALIASES = new Map([
   ["human", "user"],
   ["ai", "assistant"],
   ["developer", "system"],
@@ -19,7 +19,7 @@ export const isLangChainMessage = (value: unknown): value is Fields & { _getType
 
 function unwrapped(shape: Shape, type: string, fields: Fields) {
   const role = type === "generic" || type === "chat" ? asString(fields.role) : type;
-  return { shape, role: ROLES.get(role) ?? role, fields };
+  return { shape, role: ROLE_ALIASES.get(role) ?? role, fields };
 }
 
 const typeOfClass = (name: unknown) =>

@@ -30,13 +30,13 @@ export function finishReply(reply: Reply, { messageId, history, outputTool }: Re
       `The reply holds no usable call to ${outputTool}, so no output. Try again.`,
     );
   }
-  return toMessage(reply, messageId, calls.length > 0 ? withUsableIds(calls, history) : calls);
+  return replyMessage(reply, messageId, calls.length > 0 ? withUsableIds(calls, history) : calls);
 }
 
 /** What arrived of a failed reply, with every call marked as unusable. */
 export function partialReply(reply: Reply, messageId: string): AIMessage {
   const error = "the reply was not finished";
-  return toMessage(
+  return replyMessage(
     reply,
     messageId,
     reply.calls.map(({ id, name, arguments: args }) => ({ id, name, args, error })),
@@ -75,7 +75,7 @@ export function findFault(finishReason: string, text: string, calls: readonly Ca
   return undefined;
 }
 
-function toMessage(reply: Reply, id: string, calls: readonly Call[]): AIMessage {
+function replyMessage(reply: Reply, id: string, calls: readonly Call[]): AIMessage {
   const { head = {}, usage, logprobs } = reply;
   return new AIMessage({
     id,

@@ -31,7 +31,6 @@ interface Details {
   status?: number;
   retryAfter?: number;
   messages?: BaseMessage[];
-  partial?: AIMessage;
 }
 
 export class ToolLoopError extends Error {
@@ -47,14 +46,14 @@ export class ToolLoopError extends Error {
   declare partial?: AIMessage;
 
   constructor(code: ErrorCode, message: string, details: Details = {}) {
-    const { cause, messages = [], partial, ...http } = details;
+    const { cause, messages = [], ...http } = details;
     super(message, cause === undefined ? undefined : { cause });
     this.code = code;
     Object.assign(this, http);
     // Not enumerable, so that logging an error does not log the conversation.
     Object.defineProperties(this, {
       messages: { value: messages, writable: true },
-      partial: { value: partial, writable: true },
+      partial: { writable: true },
     });
   }
 }
