@@ -2,9 +2,9 @@ import { parse } from "dotenv";
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type FakeDeepSeek, startFakeDeepSeek } from "./offline/server.js";
-import { DEEPSEEK_URL, DEFAULT_MODEL, NO_KEY, resolveConnection } from "./support/connection.js";
-import { ToolLoopError } from "./support/errors.js";
-import { readText } from "./support/files.js";
+import { DEEPSEEK_URL, DEFAULT_MODEL, NO_KEY, resolveConnection } from "./protocol/connection.js";
+import { ToolLoopError } from "./errors.js";
+import { readText } from "./node/files.js";
 
 export interface Endpoint {
   /** False when the practice model answers. */

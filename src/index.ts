@@ -10,5 +10,5 @@ export {
   type SafeChatDeepSeekCallOptions,
   type SafeChatDeepSeekInput,
 } from "./model/safe-chat-deepseek.js";
-export { type ErrorCode, ToolLoopError } from "./support/errors.js";
+export { type ErrorCode, ToolLoopError } from "./errors.js";
 export { add, multiply } from "./tutorial/tools.js";

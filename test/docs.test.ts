@@ -32,7 +32,7 @@ test("the table of scenarios is fresh", async () => {
 });
 
 test("every error code is explained", () => {
-  const codes = read("src/support/errors.ts").match(/(?<=\| ")\w+/g);
+  const codes = read("src/errors.ts").match(/(?<=\| ")\w+/g);
   expect(codes.toSorted()).toEqual(
     read("docs/errors.md")
       .split("## ")[1]

@@ -6,7 +6,7 @@ import { padToWidth } from "../display/columns.js";
 import { describeCall, oneLine, printable } from "../display/transcript.js";
 import type { LoopEvent } from "../loops/options.js";
 import { type Turn, normalize } from "../messages/normal.js";
-import type { Token } from "../model/events.js";
+import type { Token } from "../protocol/events.js";
 import { excerpt } from "../support/json.js";
 
 const { stdout, stderr, stdin, env } = process;

@@ -1,7 +1,7 @@
 import { Console } from "node:console";
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { ToolLoopError, reasonOf } from "../support/errors.js";
+import { ToolLoopError, reasonOf } from "../errors.js";
 import { asRecord } from "../support/json.js";
 import { type Tool, isTool } from "../tools/wrap.js";
 import { add, multiply } from "../tutorial/tools.js";

@@ -2,7 +2,7 @@
 // Each command is imported when it is used, so that --help does not wait for LangChain.
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { oneLine } from "../display/transcript.js";
-import { reasonOf } from "../support/errors.js";
+import { reasonOf } from "../errors.js";
 
 /** Put in by the build. */
 declare const VERSION: string;

@@ -1,8 +1,8 @@
 import type { CheckOptions } from "../messages/check.js";
-import { ToolLoopError, reasonOf } from "../support/errors.js";
-import { readText } from "../support/files.js";
+import { ToolLoopError, reasonOf } from "../errors.js";
+import { readText } from "../node/files.js";
 import { asRecord, tryParse } from "../support/json.js";
-import { isThinking, toolNames } from "../support/request-body.js";
+import { isThinking, toolNames } from "../protocol/request-body.js";
 
 export interface SavedHistory {
   messages: unknown[];

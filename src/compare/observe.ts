@@ -5,7 +5,7 @@ import { runManual } from "../loops/manual.js";
 import { normalize } from "../messages/normal.js";
 import { SafeChatDeepSeek, type SafeChatDeepSeekInput } from "../model/safe-chat-deepseek.js";
 import { type FakeOptions, startFakeDeepSeek } from "../offline/server.js";
-import { ToolLoopError, reasonOf } from "../support/errors.js";
+import { ToolLoopError, reasonOf } from "../errors.js";
 import { type Tool, wrapFunction } from "../tools/wrap.js";
 import { plainGraph } from "../tutorial/plain-graph.js";
 import { plainLoop } from "../tutorial/plain-loop.js";

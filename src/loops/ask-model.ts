@@ -2,7 +2,7 @@ import type { BaseMessage } from "@langchain/core/messages";
 import { errorResult } from "../messages/build.js";
 import { normalize } from "../messages/normal.js";
 import { unlessAborted } from "../support/abort.js";
-import { ToolLoopError, reasonOf, requireCount } from "../support/errors.js";
+import { ToolLoopError, reasonOf, requireCount } from "../errors.js";
 import type { LoopOptions } from "./options.js";
 import { checkReply, readStream } from "./other-models.js";
 import type { Run } from "./run.js";

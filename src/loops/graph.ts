@@ -10,7 +10,7 @@ import {
 } from "@langchain/langgraph";
 import { ToolNode } from "@langchain/langgraph/prebuilt";
 import { z } from "zod/v4";
-import { ToolLoopError } from "../support/errors.js";
+import { ToolLoopError } from "../errors.js";
 import type { PlannedCall } from "../tools/plan.js";
 import type { Tool } from "../tools/wrap.js";
 import { bindModel } from "./ask-model.js";

@@ -1,6 +1,6 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import type { BaseMessage, BaseMessageLike, ToolCall, UsageMetadata } from "@langchain/core/messages";
-import type { ModelEvent } from "../model/events.js";
+import type { ModelEvent } from "../protocol/events.js";
 import type { Tool } from "../tools/wrap.js";
 
 /** Tokens and retries; and each reply and each result, as soon as it is finished. */

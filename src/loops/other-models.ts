@@ -4,8 +4,8 @@ import { buildMessage } from "../messages/build.js";
 import { normalize, normalizeAll } from "../messages/normal.js";
 import { withUsableIds } from "../messages/pairing.js";
 import { unwrap } from "../messages/shapes.js";
-import type { Token } from "../model/events.js";
-import { findFault } from "../model/finish.js";
+import type { Token } from "../protocol/events.js";
+import { findFault } from "../protocol/finish.js";
 import { asRecord, asString } from "../support/json.js";
 
 /** Joins another model's chunks, and passes their tokens on. */

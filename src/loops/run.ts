@@ -4,7 +4,7 @@ import { requireSendable } from "../messages/check.js";
 import { normalize, normalizeAll } from "../messages/normal.js";
 import { withUnusableCallsAnswered } from "../messages/repair.js";
 import { onAbort, unlessAborted } from "../support/abort.js";
-import { ToolLoopError, reasonOf } from "../support/errors.js";
+import { ToolLoopError, reasonOf } from "../errors.js";
 import { isGraphSignal } from "../tools/guard.js";
 import type { Approve, LoopEvent, RunOptions, RunResult } from "./options.js";
 

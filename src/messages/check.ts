@@ -1,5 +1,5 @@
 import { asArray, asRecord } from "../support/json.js";
-import { ToolLoopError } from "../support/errors.js";
+import { ToolLoopError } from "../errors.js";
 import { type Turn, normalizeAll } from "./normal.js";
 import { type Pair, pairCalls } from "./pairing.js";
 

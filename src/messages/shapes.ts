@@ -1,4 +1,4 @@
-import { ToolLoopError } from "../support/errors.js";
+import { ToolLoopError } from "../errors.js";
 import { type Fields, asArray, asString, excerpt, isRecord, stableJson } from "../support/json.js";
 
 /**

@@ -4,7 +4,7 @@ import { ChatGenerationChunk } from "@langchain/core/outputs";
 import { callFields } from "../messages/build.js";
 import { normalize } from "../messages/normal.js";
 import { onAbort } from "../support/abort.js";
-import type { Token } from "./events.js";
+import type { Token } from "../protocol/events.js";
 
 /** A reply as it streams: its tokens, then the finished message. */
 export type Piece = Token | AIMessage;

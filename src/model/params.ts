@@ -1,7 +1,7 @@
 import type { ChatDeepSeek } from "@langchain/deepseek";
-import type { Post } from "../support/http.js";
+import type { Post } from "../protocol/transport.js";
 import { type Fields, asRecord } from "../support/json.js";
-import { forcesTool } from "../support/request-body.js";
+import { forcesTool } from "../protocol/request-body.js";
 
 export interface ThinkingOptions {
   /** DeepSeek thinks unless this is `false` or `{ type: "disabled" }`. */

@@ -8,14 +8,14 @@ import type { Runnable } from "@langchain/core/runnables";
 import { ChatDeepSeek, type ChatDeepSeekCallOptions, type ChatDeepSeekInput } from "@langchain/deepseek";
 import { randomUUID } from "node:crypto";
 import { normalize } from "../messages/normal.js";
-import { DEFAULT_MODEL, resolveConnection } from "../support/connection.js";
-import { ToolLoopError, requireCount } from "../support/errors.js";
+import { DEFAULT_MODEL, resolveConnection } from "../protocol/connection.js";
+import { ToolLoopError, requireCount } from "../errors.js";
 import { type Fields, asRecord, asString } from "../support/json.js";
 import { JoinedChunk, type Piece, lastChunk, pullPieces, toStreamEvents, tokenChunk } from "./chunks.js";
-import type { ModelEvent } from "./events.js";
+import type { ModelEvent } from "../protocol/events.js";
 import { type ThinkingOptions, httpSettings, withThinking } from "./params.js";
-import { encodeRequest } from "./request.js";
-import { type Exchange, send } from "./send.js";
+import { encodeRequest } from "../protocol/request.js";
+import { type Exchange, send } from "../protocol/send.js";
 
 export interface SafeChatDeepSeekInput extends ChatDeepSeekInput, ThinkingOptions {
   /** Milliseconds before the first retry; each later one waits twice as long. Default 500. */

@@ -1,7 +1,7 @@
 import { normalizeAll } from "../messages/normal.js";
 import { pairCalls } from "../messages/pairing.js";
 import { asRecord, excerpt } from "../support/json.js";
-import { isThinking, toolNames } from "../support/request-body.js";
+import { isThinking, toolNames } from "../protocol/request-body.js";
 import { type Expression, parseQuestion, writeExpression } from "./question.js";
 import { type FakeRequest, type ScriptedCall, type Step, refuse } from "./script.js";
 

@@ -2,10 +2,10 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { type Connection, hideKey } from "../support/connection.js";
-import { ToolLoopError, reasonOf } from "../support/errors.js";
-import { readText } from "../support/files.js";
-import { postCompletion } from "../support/http.js";
+import { type Connection, hideKey } from "../protocol/connection.js";
+import { ToolLoopError, reasonOf } from "../errors.js";
+import { readText } from "../node/files.js";
+import { postCompletion } from "../protocol/transport.js";
 import {
   type Fields,
   asArray,

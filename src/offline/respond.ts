@@ -1,6 +1,6 @@
 import type { ServerResponse } from "node:http";
 import { sleep } from "../support/abort.js";
-import { isThinking } from "../support/request-body.js";
+import { isThinking } from "../protocol/request-body.js";
 import type { FakeRequest, ScriptedReply, Step } from "./script.js";
 
 const KEEP_ALIVE_MS = 20;

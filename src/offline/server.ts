@@ -2,13 +2,13 @@ import { once } from "node:events";
 import { type IncomingMessage, createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
-import { type Connection, DEFAULT_MODEL, NO_KEY, resolveConnection } from "../support/connection.js";
-import { ToolLoopError, reasonOf } from "../support/errors.js";
+import { type Connection, DEFAULT_MODEL, NO_KEY, resolveConnection } from "../protocol/connection.js";
+import { ToolLoopError, reasonOf } from "../errors.js";
 import { isRecord, tryParse } from "../support/json.js";
 import { practiceModel } from "./practice.js";
 import { type Exchange, loadRecording, recordFrom, replayFrom, saveRecording } from "./recording.js";
 import { respond } from "./respond.js";
-import { DEEPSEEK_MODELS, findRefusal } from "./rules.js";
+import { DEEPSEEK_MODELS, findRefusal } from "../protocol/rules.js";
 import { type FakeRequest, type Responder, type Step, checkStep, refuse } from "./script.js";
 
 /** Give at most one of `script`, `record` and `replay`. With none, the practice model answers. */

@@ -5,7 +5,7 @@ import { types } from "node:util";
 import { normalizeAll } from "../messages/normal.js";
 import { unwrap } from "../messages/shapes.js";
 import { withDeadline } from "../support/abort.js";
-import { reasonOf } from "../support/errors.js";
+import { reasonOf } from "../errors.js";
 import { asRecord, copyJson } from "../support/json.js";
 import { cutToLimit, holdsMedia, textOf } from "./text.js";
 import { type Tool, isAsyncGenerator, wrapFunction } from "./wrap.js";

@@ -2,7 +2,7 @@ import type { ToolCall } from "@langchain/core/messages";
 import type { Call } from "../messages/normal.js";
 import { explainBadArguments } from "../messages/wire.js";
 import { excerpt } from "../support/json.js";
-import { findByName } from "./names.js";
+import { findByName } from "../protocol/tool-names.js";
 import { type Tool, isReadOnly } from "./wrap.js";
 
 /**

@@ -1,5 +1,5 @@
 import { types } from "node:util";
-import { reasonOf } from "../support/errors.js";
+import { reasonOf } from "../errors.js";
 import { type Fields, asRecord, asString } from "../support/json.js";
 
 /** The text that the model reads for a tool's value. Throws when the value has no honest text. */

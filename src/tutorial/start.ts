@@ -4,7 +4,7 @@ import { openEndpoint } from "../endpoint.js";
 import { runGraph } from "../loops/graph.js";
 import { runManual } from "../loops/manual.js";
 import { SafeChatDeepSeek } from "../model/safe-chat-deepseek.js";
-import { ToolLoopError } from "../support/errors.js";
+import { ToolLoopError } from "../errors.js";
 import { add, multiply } from "./tools.js";
 
 try {

@@ -1,9 +1,9 @@
 import fc from "fast-check";
-import { ChunkParser } from "../../src/model/envelope.js";
-import { finishReply } from "../../src/model/finish.js";
-import { ResponseReader } from "../../src/model/reader.js";
-import { Reply } from "../../src/model/reply.js";
-import { ToolLoopError } from "../../src/support/errors.js";
+import { ChunkParser } from "../../src/protocol/envelope.js";
+import { finishReply } from "../../src/protocol/finish.js";
+import { ResponseReader } from "../../src/protocol/reader.js";
+import { Reply } from "../../src/protocol/reply.js";
+import { ToolLoopError } from "../../src/errors.js";
 import { tryParse } from "../../src/support/json.js";
 import { DONE, event } from "../helpers.js";
 import { seeded } from "../seeded.js";

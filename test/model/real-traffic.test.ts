@@ -1,7 +1,7 @@
 // Real exchanges that other projects recorded. They are not ours to ship, so RECORDINGS names their folder.
 import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { DEEPSEEK_MODELS, findRefusal } from "../../src/offline/rules.js";
+import { DEEPSEEK_MODELS, findRefusal } from "../../src/protocol/rules.js";
 import { LOOPS, play, spyTool } from "../helpers.js";
 
 const folder = process.env.RECORDINGS;

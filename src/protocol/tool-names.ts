@@ -1,4 +1,4 @@
-import { ToolLoopError } from "../support/errors.js";
+import { ToolLoopError } from "../errors.js";
 
 /** Why DeepSeek would refuse these tool names, if it would. */
 export function findBadToolName(names: readonly unknown[]): string | undefined {

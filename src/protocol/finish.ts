@@ -3,7 +3,7 @@ import { parseArguments } from "../messages/arguments.js";
 import { callFields } from "../messages/build.js";
 import type { Call, Turn } from "../messages/normal.js";
 import { withUsableIds } from "../messages/pairing.js";
-import { ToolLoopError } from "../support/errors.js";
+import { ToolLoopError } from "../errors.js";
 import { type Fields, asRecord, asString, excerpt } from "../support/json.js";
 import { type Reply, isFinished } from "./reply.js";
 

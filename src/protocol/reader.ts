@@ -1,7 +1,7 @@
 import { createParser } from "eventsource-parser";
 import { StringDecoder } from "node:string_decoder";
-import { ToolLoopError } from "../support/errors.js";
-import type { Receiver } from "../support/http.js";
+import { ToolLoopError } from "../errors.js";
+import type { Receiver } from "./transport.js";
 import { asArray, asRecord, excerpt, isRecord, tryParse } from "../support/json.js";
 import { ChunkParser } from "./envelope.js";
 import { httpFailure } from "./failures.js";

@@ -1,4 +1,4 @@
-import type { ToolLoopError } from "../support/errors.js";
+import type { ToolLoopError } from "../errors.js";
 
 export interface Token {
   type: "reasoning" | "text";

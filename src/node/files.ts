@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { ToolLoopError, reasonOf } from "./errors.js";
+import { ToolLoopError, reasonOf } from "../errors.js";
 
 const MAX_FILE_MEGABYTES = 256;
 

@@ -1,8 +1,8 @@
 import type { AIMessage } from "@langchain/core/messages";
 import { withDeadline, sleep } from "../support/abort.js";
-import { hideKey } from "../support/connection.js";
-import { type ErrorCode, ToolLoopError, reasonOf } from "../support/errors.js";
-import { type Post, postCompletion } from "../support/http.js";
+import { hideKey } from "./connection.js";
+import { type ErrorCode, ToolLoopError, reasonOf } from "../errors.js";
+import { type Post, postCompletion } from "./transport.js";
 import type { ModelEvent, Token } from "./events.js";
 import { type ReplyContext, finishReply, partialReply } from "./finish.js";
 import { ResponseReader } from "./reader.js";

@@ -1,8 +1,8 @@
 import { type Problem, type Rule, checkMessages } from "../messages/check.js";
-import { DEFAULT_MODEL } from "../support/connection.js";
+import { DEFAULT_MODEL } from "./connection.js";
 import { type Fields, asArray, asRecord } from "../support/json.js";
-import { forcesTool, isThinking, toolNames } from "../support/request-body.js";
-import { findBadToolName } from "../tools/names.js";
+import { forcesTool, isThinking, toolNames } from "./request-body.js";
+import { findBadToolName } from "./tool-names.js";
 
 export const DEEPSEEK_MODELS = [DEFAULT_MODEL, "deepseek-v4-pro"];
 

@@ -1,4 +1,4 @@
-import type { AIMessage, BaseMessage } from "@langchain/core/messages";
+import type { AIMessage, BaseMessage, UsageMetadata } from "@langchain/core/messages";
 
 /** Every way a run can end without an answer. docs/errors.md explains each. */
 export type ErrorCode =
@@ -20,7 +20,10 @@ export type ErrorCode =
   | "empty_reply"
   | "leaked_call"
   | "reply_too_large"
+  | "context_overflow"
   | "max_rounds"
+  | "stopped"
+  | "thread_conflict"
   | "aborted"
   | "interrupted"
   | "callback_failed"
@@ -42,6 +45,8 @@ export class ToolLoopError extends Error {
   declare readonly retryAfter?: number;
   /** The history so far, with every call closed. */
   declare messages: BaseMessage[];
+  /** From a loop: the tokens that the run had used. Undefined when the server reports none. */
+  declare usage?: UsageMetadata | undefined;
   /** What arrived of an unfinished reply. None of its calls is runnable. */
   declare partial?: AIMessage;
 

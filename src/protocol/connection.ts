@@ -1,4 +1,4 @@
-import { ToolLoopError } from "./errors.js";
+import { ToolLoopError } from "../errors.js";
 
 export const DEEPSEEK_URL = "https://api.deepseek.com";
 export const DEFAULT_MODEL = "deepseek-flash";

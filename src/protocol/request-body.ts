@@ -1,4 +1,4 @@
-import { type Fields, asArray, asRecord, asString } from "./json.js";
+import { type Fields, asArray, asRecord, asString } from "../support/json.js";
 
 export const isThinking = (body: Fields) =>
   asRecord(body.thinking).type !== "disabled" && body.reasoning_effort !== "none";

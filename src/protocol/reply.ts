@@ -1,5 +1,5 @@
 import { type Arguments, parseArguments } from "../messages/arguments.js";
-import { ToolLoopError } from "../support/errors.js";
+import { ToolLoopError } from "../errors.js";
 import { type Fields, asArray, asRecord, asString, isRecord } from "../support/json.js";
 import { CallList, readCallDelta } from "./calls.js";
 import type { Token } from "./events.js";

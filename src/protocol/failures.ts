@@ -1,4 +1,4 @@
-import { type ErrorCode, ToolLoopError } from "../support/errors.js";
+import { type ErrorCode, ToolLoopError } from "../errors.js";
 import { asRecord, asString, excerpt, tryParse } from "../support/json.js";
 
 function diagnose(status: number): [ErrorCode, string] {

@@ -4,8 +4,8 @@ import { type Turn, normalizeAll } from "../messages/normal.js";
 import { withUnusableCallsAnswered } from "../messages/repair.js";
 import { type WireMessage, toWire } from "../messages/wire.js";
 import type { Fields } from "../support/json.js";
-import { isThinking, toolNames } from "../support/request-body.js";
-import { requireToolNames } from "../tools/names.js";
+import { isThinking, toolNames } from "./request-body.js";
+import { requireToolNames } from "./tool-names.js";
 
 /** The bytes of a request that DeepSeek accepts, or an error that says why there is none. */
 export function encodeRequest(params: Fields, messages: BaseMessage[]): { body: Buffer; turns: Turn[] } {
