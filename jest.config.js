@@ -4,6 +4,7 @@ const common = {
   moduleNameMapper: {
     "^deepseek-tool-loop$": "<rootDir>/src/index.ts",
     "^deepseek-tool-loop/testing$": "<rootDir>/src/testing.ts",
+    "^deepseek-tool-loop/agent$": "<rootDir>/src/agent.ts",
     "^(\\.{1,2}/.*)\\.js$": ["$1.js", "$1.ts"],
   },
   roots: ["<rootDir>/test"],
@@ -14,7 +15,13 @@ const keyless = { ...common, setupFiles: ["<rootDir>/test/no-live-api.ts"] };
 export default {
   testTimeout: 60_000,
   projects: [
-    { ...keyless, displayName: "offline", testPathIgnorePatterns: ["/test/(system|live|fixtures)/"] },
+    {
+      ...keyless,
+      displayName: "offline",
+      testPathIgnorePatterns: ["/test/(system|live|fixtures|course)/", "/test/docs\\.test"],
+    },
+    { ...keyless, displayName: "docs", testMatch: ["<rootDir>/test/docs.test.ts"] },
+    { ...keyless, displayName: "course", testMatch: ["<rootDir>/test/course/**/*.test.ts"] },
     { ...keyless, displayName: "system", roots: ["<rootDir>/test/system"] },
     { ...common, displayName: "live", roots: ["<rootDir>/test/live"] },
   ],

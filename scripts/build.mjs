@@ -11,9 +11,23 @@ rmSync("dist", { recursive: true, force: true });
 const tsc = `node_modules/typescript/${readJson("node_modules/typescript/package.json").bin.tsc}`;
 execFileSync(process.execPath, [tsc, "-p", "scripts/tsconfig.build.json"], { stdio: "inherit" });
 cpSync("dist/esm", "dist/cjs", { recursive: true });
-writeFileSync("dist/cjs/package.json", '{ "type": "commonjs" }\n');
+// Node and bundlers read these fields from the package.json that is nearest to a file.
+const platforms = Object.entries(readJson("package.json").imports["#platform/*"]);
+const inDist = ([condition, path]) => [condition, path.replace("src/", "").replace(".ts", ".js")];
+const imports = { "#platform/*": Object.fromEntries(platforms.map(inDist)) };
+const sideEffects = ["./jest/setup.js"];
+for (const [folder, type] of Object.entries({ esm: "module", cjs: "commonjs" })) {
+  writeFileSync(`dist/${folder}/package.json`, `${JSON.stringify({ type, imports, sideEffects }, null, 2)}\n`);
+}
 const modules = readdirSync("dist/cjs", { recursive: true }).filter((file) => file.endsWith(".js"));
-await build({ ...common, entryPoints: modules.map((file) => `dist/esm/${file}`), outdir: "dist/cjs", format: "cjs" });
+await build({
+  ...common,
+  entryPoints: modules.map((file) => `dist/esm/${file}`),
+  outdir: "dist/cjs",
+  format: "cjs",
+  // Jest cannot run import() in CommonJS without a flag.
+  supported: { "dynamic-import": false },
+});
 
 // Most of LangChain's start-up is finding and reading its files, which a bundle saves.
 const { metafile } = await build({

@@ -32,6 +32,7 @@ export type ErrorCode =
 interface Details {
   cause?: unknown;
   status?: number;
+  serverMessage?: string;
   retryAfter?: number;
   messages?: BaseMessage[];
 }
@@ -41,6 +42,8 @@ export class ToolLoopError extends Error {
   readonly code: ErrorCode;
   /** The HTTP status, when the server refused. */
   declare readonly status?: number;
+  /** The server's own words, when it refused. */
+  declare readonly serverMessage?: string;
   /** Milliseconds that the server asked us to wait. */
   declare readonly retryAfter?: number;
   /** The history so far, with every call closed. */

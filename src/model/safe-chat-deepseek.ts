@@ -6,7 +6,7 @@ import type { AIMessage, AIMessageChunk, BaseMessage, MessageContent } from "@la
 import { ChatGenerationChunk, type ChatResult } from "@langchain/core/outputs";
 import type { Runnable } from "@langchain/core/runnables";
 import { ChatDeepSeek, type ChatDeepSeekCallOptions, type ChatDeepSeekInput } from "@langchain/deepseek";
-import { randomUUID } from "node:crypto";
+import { v4 as randomUUID } from "@langchain/core/utils/uuid";
 import { normalize } from "../messages/normal.js";
 import { DEFAULT_MODEL, resolveConnection } from "../protocol/connection.js";
 import { ToolLoopError, requireCount } from "../errors.js";
@@ -26,6 +26,8 @@ export interface SafeChatDeepSeekCallOptions extends ChatDeepSeekCallOptions, Pi
   /** Streams the reply, and is told of each token and each retry. */
   onEvent?: (event: ModelEvent) => void;
   maxRetries?: number;
+  /** Return a reply whose calls are all invalid, for a loop that answers them. Otherwise it is a failed attempt. */
+  keepInvalidCalls?: boolean;
 }
 
 type Options = Partial<SafeChatDeepSeekCallOptions>;
@@ -82,7 +84,7 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
   }
 
   override get callKeys(): string[] {
-    return [...super.callKeys, "thinking", "reasoningEffort", "onEvent"];
+    return [...super.callKeys, "thinking", "reasoningEffort", "onEvent", "keepInvalidCalls"];
   }
 
   override invocationParams(

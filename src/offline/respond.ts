@@ -1,49 +1,56 @@
-import type { ServerResponse } from "node:http";
 import { sleep } from "../support/abort.js";
 import { isThinking } from "../protocol/request-body.js";
 import type { FakeRequest, ScriptedReply, Step } from "./script.js";
 
 const KEEP_ALIVE_MS = 20;
 
-/** Writes one step to the wire as DeepSeek would. `closed` aborts when the client has gone. */
-export async function respond(
-  response: ServerResponse,
-  request: FakeRequest,
-  step: Step,
-  closed: AbortSignal,
-): Promise<void> {
+/** One step, as DeepSeek would send it. `closed` aborts when the client has gone. */
+export function respond(request: FakeRequest, step: Step, closed: AbortSignal): Response {
   const streaming = request.stream === true;
-  const start = (status = 200, headers = {}, asStream = streaming) =>
-    response.writeHead(status, { "content-type": asStream ? "text/event-stream" : "application/json", ...headers });
-  const write = async (pieces: (string | Uint8Array)[], pause: number | undefined) => {
-    for (const piece of pieces) {
-      response.write(piece);
-      if (pause !== undefined) await sleep(pause, closed);
-    }
+  const reply = (body: string | ReadableStream, status = 200, headers = {}, asStream = streaming) => {
+    const all = new Headers(headers);
+    if (!all.has("content-type")) all.set("content-type", asStream ? "text/event-stream" : "application/json");
+    return new Response([204, 205, 304].includes(status) ? null : body, { status, headers: all });
   };
 
   if (typeof step === "string") step = { text: step };
   if ("error" in step) {
     const type = step.status === 401 ? "authentication_error" : "invalid_request_error";
     const error = { message: step.error, type, param: null, code: "invalid_request_error" };
-    start(step.status, step.headers, false).write(JSON.stringify({ error }));
-  } else if ("body" in step) {
-    start(step.status, step.headers);
-    await write([step.body].flat(), 0);
-  } else if ("hang" in step) {
-    start();
-    for (;;) await write([streaming ? ": keep-alive\n\n" : "\n"], KEEP_ALIVE_MS);
-  } else {
-    start();
-    const pieces = streaming ? toEvents(step, request) : [toCompletion(step, request)];
-    if (step.disconnect) {
-      const sent = streaming ? pieces.slice(0, -2) : [pieces[0]!.slice(0, -10)];
-      response.write(sent.join(""), () => response.destroy());
-      return;
-    }
-    await write(pieces, step.pace);
+    return reply(JSON.stringify({ error }), step.status, step.headers, false);
   }
-  response.end();
+  if ("body" in step) return reply(paced([step.body].flat(), 0, closed), step.status, step.headers);
+  if ("hang" in step) return reply(paced(forever(streaming ? ": keep-alive\n\n" : "\n"), KEEP_ALIVE_MS, closed));
+
+  const pieces = streaming ? toEvents(step, request) : [toCompletion(step, request)];
+  if (step.disconnect) {
+    return reply(paced(thenBreak(streaming ? pieces.slice(0, -2).join("") : pieces[0]!.slice(0, -10)), 0, closed));
+  }
+  return reply(step.pace === undefined ? pieces.join("") : paced(pieces, step.pace, closed));
+}
+
+function* forever(piece: string): Generator<string> {
+  for (;;) yield piece;
+}
+
+function* thenBreak(piece: string): Generator<string> {
+  yield piece;
+  throw new TypeError("The connection was dropped.");
+}
+
+/** A stream that waits `pause` milliseconds after each piece. */
+function paced(pieces: Iterable<string | Uint8Array>, pause: number, closed: AbortSignal): ReadableStream<Uint8Array> {
+  const rest = pieces[Symbol.iterator]();
+  const encoder = new TextEncoder();
+  let isFirst = true;
+  const pull = async (controller: ReadableStreamDefaultController<Uint8Array>) => {
+    if (!isFirst) await sleep(pause, closed);
+    isFirst = false;
+    const { done, value } = rest.next();
+    if (done) controller.close();
+    else controller.enqueue(typeof value === "string" ? encoder.encode(value) : value);
+  };
+  return new ReadableStream({ pull }, { highWaterMark: 0 });
 }
 
 function partsOf(reply: ScriptedReply, request: FakeRequest) {
@@ -58,6 +65,7 @@ function partsOf(reply: ScriptedReply, request: FakeRequest) {
   return {
     head: { id: `completion-${position}`, created: 0, model: request.model },
     calls,
+    served: { server_tool_calls: reply.serverToolCalls, annotations: reply.annotations },
     text: reply.text ?? "",
     reasoning: reply.reasoning ?? (isThinking(request) ? "" : undefined),
     finishReason: reply.finishReason ?? (calls.length > 0 ? "tool_calls" : "stop"),
@@ -65,9 +73,9 @@ function partsOf(reply: ScriptedReply, request: FakeRequest) {
 }
 
 function toCompletion(reply: ScriptedReply, request: FakeRequest): string {
-  const { head, calls, text, reasoning, finishReason } = partsOf(reply, request);
+  const { head, calls, served, text, reasoning, finishReason } = partsOf(reply, request);
   const message = { role: "assistant", content: text, reasoning_content: reasoning, tool_calls: calls[0] && calls };
-  const choices = [{ index: 0, message, finish_reason: finishReason }];
+  const choices = [{ index: 0, message: { ...message, ...served }, finish_reason: finishReason }];
   return JSON.stringify({ ...head, object: "chat.completion", choices, usage: reply.usage });
 }
 
@@ -75,7 +83,7 @@ function toCompletion(reply: ScriptedReply, request: FakeRequest): string {
 const tokensOf = (text: string) => text.match(new RegExp(`.{1,${4 + (text.length >> 10)}}`, "gsu")) ?? [];
 
 function toEvents(reply: ScriptedReply, request: FakeRequest): string[] {
-  const { head, calls, text, reasoning, finishReason } = partsOf(reply, request);
+  const { head, calls, served, text, reasoning, finishReason } = partsOf(reply, request);
   const event = (delta: object, finish: string | null = null, usage: object | null = null) => {
     const choices = [{ index: 0, delta, finish_reason: finish }];
     return `data: ${JSON.stringify({ ...head, object: "chat.completion.chunk", choices, usage })}\n\n`;
@@ -90,7 +98,7 @@ function toEvents(reply: ScriptedReply, request: FakeRequest): string[] {
         event({ tool_calls: [{ index: call.index, function: { arguments: token } }] }),
       ),
     ]),
-    event({ content: "" }, finishReason, reply.usage),
+    event({ content: "", ...served }, finishReason, reply.usage),
     "data: [DONE]\n\n",
   ];
 }

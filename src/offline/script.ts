@@ -19,6 +19,9 @@ export interface ScriptedReply {
   text?: string;
   reasoning?: string;
   calls?: ScriptedCall[];
+  /** What DeepSeek's own tools did, and the citations that came of it. Both are in the API's format. */
+  serverToolCalls?: unknown[];
+  annotations?: unknown[];
   /** Default: "tool_calls" when there are calls, else "stop". */
   finishReason?: string;
   /** In the API's format. There is none unless you give it. */
@@ -54,7 +57,9 @@ export type Step = string | ScriptedReply | ScriptedError | ScriptedBody | Scrip
 export type Responder = (request: FakeRequest, signal: AbortSignal) => Step | Promise<Step>;
 
 const FIELDS = new Set(
-  "text reasoning calls finishReason usage pace disconnect status error headers body hang".split(" "),
+  "text reasoning calls serverToolCalls annotations finishReason usage pace disconnect status error headers body hang".split(
+    " ",
+  ),
 );
 
 /** A mistyped field would otherwise send an empty reply, which the client quietly retries. */

@@ -1,3 +1,4 @@
+import { getEnvironmentVariable } from "@langchain/core/utils/env";
 import { ToolLoopError } from "../errors.js";
 
 export const DEEPSEEK_URL = "https://api.deepseek.com";
@@ -10,13 +11,16 @@ export interface Connection {
   apiKey: string;
 }
 
-/** Fills in the address and key from the environment. A blank value counts as unset. */
+/** A variable of the environment, where there is one. A blank value counts as unset. */
+export const readVariable = (name: string) => getEnvironmentVariable(name)?.trim() || undefined;
+
+/** Fills in the address and key from the environment. */
 export function resolveConnection(given: {
   baseURL?: string | null | undefined;
   apiKey?: string | undefined;
 }): Connection {
-  const baseURL = given.baseURL?.trim() || process.env.DEEPSEEK_BASE_URL?.trim() || DEEPSEEK_URL;
-  const apiKey = given.apiKey?.trim() || process.env.DEEPSEEK_API_KEY?.trim() || NO_KEY;
+  const baseURL = given.baseURL?.trim() || readVariable("DEEPSEEK_BASE_URL") || DEEPSEEK_URL;
+  const apiKey = given.apiKey?.trim() || readVariable("DEEPSEEK_API_KEY") || NO_KEY;
   const url = URL.canParse(baseURL) ? new URL(baseURL) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     throw new ToolLoopError(

@@ -1,5 +1,6 @@
-import { type ErrorCode, ToolLoopError } from "../errors.js";
+import { type ErrorCode, ToolLoopError, reasonOf } from "../errors.js";
 import { asRecord, asString, excerpt, tryParse } from "../support/json.js";
+import { type Connection, hideKey } from "./connection.js";
 
 function diagnose(status: number): [ErrorCode, string] {
   if (status === 401 || status === 403) return ["bad_key", "Check DEEPSEEK_API_KEY."];
@@ -21,8 +22,18 @@ export function httpFailure(status: number, body: string, retryAfter?: string): 
   const said = excerpt(words, 2000);
   return new ToolLoopError(code, `${what}: ${said}${advice && (said.endsWith(".") ? " " : ". ") + advice}`, {
     status,
+    serverMessage: said,
     ...(wait !== undefined && { retryAfter: wait }),
   });
+}
+
+export function networkFailure({ baseURL, apiKey }: Connection, thrown: unknown): ToolLoopError {
+  // No `cause`: a custom fetch's error can hold the request, and with it the key.
+  const reason = hideKey(reasonOf(thrown), apiKey);
+  return new ToolLoopError(
+    "network",
+    `The connection to ${new URL(baseURL).origin} failed (${reason}). Check the network and DEEPSEEK_BASE_URL.`,
+  );
 }
 
 /** Milliseconds, from a number of seconds or an HTTP date. */

@@ -1,7 +1,7 @@
 import { createParser } from "eventsource-parser";
-import { StringDecoder } from "node:string_decoder";
+import { network } from "#platform/network";
 import { ToolLoopError } from "../errors.js";
-import type { Receiver } from "./transport.js";
+import type { Receiver } from "./network.js";
 import { asArray, asRecord, excerpt, isRecord, tryParse } from "../support/json.js";
 import { ChunkParser } from "./envelope.js";
 import { httpFailure } from "./failures.js";
@@ -22,7 +22,7 @@ export class ResponseReader implements Receiver {
   private body = "";
   private sinceLastEvent = 0;
   private done = false;
-  private readonly decoder = new StringDecoder();
+  private readonly decode = network.createDecoder();
   private readonly chunks = new ChunkParser();
   private readonly events = createParser({
     onEvent: ({ event, data }) => this.readEvent(event, data),
@@ -42,7 +42,7 @@ export class ResponseReader implements Receiver {
   }
 
   receive(bytes: Uint8Array): boolean {
-    let text = this.decoder.write(bytes);
+    let text = this.decode(bytes);
     if (this.form === "unknown") {
       text = text.trimStart();
       if (text === "") return false;

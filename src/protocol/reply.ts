@@ -37,6 +37,8 @@ export class Reply {
   head: Fields | undefined;
   usage: Fields | undefined;
   logprobs: unknown[] = [];
+  readonly serverToolCalls: unknown[] = [];
+  readonly annotations: unknown[] = [];
   private hasDeltas = false;
   private size = 0;
 
@@ -79,6 +81,8 @@ export class Reply {
     this.addToken("reasoning", asString(delta.reasoning_content) || asString(delta.reasoning));
     this.addToken("text", textOf(delta.content));
     if (delta.refusal) this.finishReason = "content_filter";
+    if (delta.server_tool_calls) this.keep(this.serverToolCalls, delta.server_tool_calls);
+    if (delta.annotations) this.keep(this.annotations, delta.annotations);
     if (!delta.tool_calls) return;
 
     let reread: Arguments | undefined;
@@ -89,6 +93,13 @@ export class Reply {
       if (isWhole) this.callList.start(call);
       else this.callList.add(call, given.index ?? undefined);
       if (this.calls.length > MAX_CALLS) throw tooLarge(`${MAX_CALLS} tool calls`);
+    }
+  }
+
+  private keep(list: unknown[], items: unknown): void {
+    for (const item of asArray(items)) {
+      this.grow(JSON.stringify(item));
+      list.push(item);
     }
   }
 

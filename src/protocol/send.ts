@@ -4,6 +4,7 @@ import { hideKey } from "./connection.js";
 import { type ErrorCode, ToolLoopError, reasonOf } from "../errors.js";
 import { type Post, postCompletion } from "./transport.js";
 import type { ModelEvent, Token } from "./events.js";
+import { networkFailure } from "./failures.js";
 import { type ReplyContext, finishReply, partialReply } from "./finish.js";
 import { ResponseReader } from "./reader.js";
 import { Reply } from "./reply.js";
@@ -75,12 +76,3 @@ function tell(onEvent: (token: Token) => void, token: Token): void {
 // The jitter keeps many conversations from coming back at the same moment.
 const backoff = (first: number, attempt: number) =>
   Math.round(Math.min(first * 2 ** (attempt - 1), LONGEST_BACKOFF) * (1 + Math.random() / 4));
-
-function networkFailure({ baseURL, apiKey }: Exchange["post"], thrown: unknown): ToolLoopError {
-  // No `cause`: a custom fetch's error can hold the request, and with it the key.
-  const reason = hideKey(reasonOf(thrown), apiKey);
-  return new ToolLoopError(
-    "network",
-    `The connection to ${new URL(baseURL).origin} failed (${reason}). Check the network and DEEPSEEK_BASE_URL.`,
-  );
-}

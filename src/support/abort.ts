@@ -33,7 +33,7 @@ export async function withDeadline<T>(
   const { timeout, signal, timeoutError } = limits;
   signal?.throwIfAborted();
   const controller = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
+  let timer: ReturnType<typeof setTimeout> | undefined;
   let stopListening: (() => void) | undefined;
   try {
     return await new Promise<T>((resolve, reject) => {
@@ -61,7 +61,7 @@ export function unlessAborted<T>(promise: PromiseLike<T> | T, signal?: AbortSign
 
 /** Waits, or rejects with the signal's reason. */
 export async function sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {
-  let timer: NodeJS.Timeout | undefined;
+  let timer: ReturnType<typeof setTimeout> | undefined;
   const elapsed = new Promise((resolve) => (timer = setTimeout(resolve, milliseconds)));
   await unlessAborted(elapsed, signal).finally(() => clearTimeout(timer));
 }

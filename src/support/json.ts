@@ -1,5 +1,3 @@
-import { types } from "node:util";
-
 export type Fields = Record<string, unknown>;
 
 export const isRecord = (value: unknown): value is Fields =>
@@ -24,8 +22,10 @@ export const copyJson = <T>(value: T): T => JSON.parse(JSON.stringify(value));
 /** One line of JSON with sorted keys. Values that JSON lacks (bigint, NaN) are spelled out. */
 export function stableJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(stableJson).join(", ")}]`;
-  if (types.isMap(value) || types.isSet(value)) return `${value[Symbol.toStringTag]} ${stableJson([...value])}`;
   if (!isRecord(value)) return typeof value === "string" ? JSON.stringify(value) : String(value);
+  // By its tag, since instanceof fails across Jest's sandbox.
+  const tag = (value as Partial<Set<unknown>>)[Symbol.toStringTag];
+  if (tag === "Map" || tag === "Set") return `${tag} ${stableJson([...(value as unknown as Set<unknown>)])}`;
   if (typeof value.toJSON === "function") return stableJson(value.toJSON());
   const keys = Object.keys(value).filter((key) => value[key] !== undefined);
   const entries = keys.toSorted().map((key) => `${JSON.stringify(key)}: ${stableJson(value[key])}`);

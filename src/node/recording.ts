@@ -1,0 +1,1 @@
+export { openRecording } from "../offline/recording-source.js";
