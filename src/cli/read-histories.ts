@@ -1,52 +1,73 @@
-import type { CheckOptions } from "../messages/check.js";
 import { ToolLoopError, reasonOf } from "../errors.js";
+import { findRepeatedKey } from "../messages/arguments.js";
+import type { CheckOptions } from "../messages/check.js";
+import { findJsonFault } from "../messages/json-fault.js";
 import { readText } from "../node/files.js";
-import { asRecord, tryParse } from "../support/json.js";
-import { isThinking, toolNames } from "../protocol/request-body.js";
+import { checkOptionsOf } from "../protocol/rules.js";
+import { type Fields, asRecord, excerpt, tryParse } from "../support/json.js";
+import { findRoundedNumber, parseExactly } from "./exact-json.js";
 
 export interface SavedHistory {
   messages: unknown[];
-  /** What a request body says about thinking and tools. */
+  /** What a request body says about thinking, tools and the model. */
   options: CheckOptions;
+  /** The other fields of the object that held the messages. */
+  around: Fields;
 }
 
-/** The histories in a file: one, or one a line when JSON Lines holds whole requests. */
-export async function readHistories(file: string): Promise<SavedHistory[]> {
-  const values = parseJsonOrLines(await readText(file), file);
+/** Where other APIs' requests keep their messages. */
+const FOREIGN_LISTS = { contents: "Gemini's format", input: "OpenAI's Responses format" };
+
+/**
+ * The histories in a file: one, or one a line when JSON Lines holds whole requests. A number that
+ * JavaScript would round is refused, unless `exactNumbers` keeps it for `restoreNumbers`.
+ */
+export async function readHistories(file: string, { exactNumbers = false } = {}): Promise<SavedHistory[]> {
+  const invalid = (why: string) => new ToolLoopError("invalid_file", `Cannot read ${file}: ${why}`);
+  const values = splitJsonOrLines(await readText(file), invalid).map((json) => {
+    const key = findRepeatedKey(json);
+    if (key !== undefined) throw invalid(`the key "${excerpt(key, 60)}" appears twice in one object. Remove one.`);
+    const rounded = exactNumbers ? undefined : findRoundedNumber(json);
+    if (rounded) throw invalid(`the number ${excerpt(rounded, 60)} would be rounded. Put it in quotes.`);
+    return parseExactly(json);
+  });
   const histories = values.map(asHistory);
-  return histories.every((history) => history !== undefined) ? histories : [{ messages: values, options: {} }];
+  if (histories.every((history) => history !== undefined)) return histories;
+  for (const [field, format] of Object.entries(FOREIGN_LISTS)) {
+    if (!Array.isArray(asRecord(values[0])[field])) continue;
+    throw invalid(`it is in ${format} (it has "${field}"). Convert it to the Chat Completions format first.`);
+  }
+  return [{ messages: values, options: {}, around: {} }];
 }
 
 function asHistory(value: unknown): SavedHistory | undefined {
-  if (Array.isArray(value)) return { messages: value, options: {} };
-  const body = asRecord(value);
+  if (Array.isArray(value)) return { messages: value, options: {}, around: {} };
   // A request body, a run's result, or a graph's state or state snapshot.
-  const messages = body.messages ?? asRecord(body.values).messages;
+  const { messages: own, ...around } = asRecord(value);
+  const messages = own ?? asRecord(around.values).messages;
   if (!Array.isArray(messages)) return undefined;
-  return {
-    messages,
-    options: "model" in body ? { thinking: isThinking(body), tools: toolNames(body).length > 0 } : {},
-  };
+  return { messages, options: "model" in around ? checkOptionsOf(around) : {}, around };
 }
 
-function parseJsonOrLines(text: string, file: string): unknown[] {
-  const invalid = (why: string) => new ToolLoopError("invalid_file", `Cannot read ${file}: ${why}`);
+/** The JSON texts in a file: the whole, or its lines. */
+function splitJsonOrLines(text: string, invalid: (why: string) => Error): string[] {
   if (text.trim() === "") throw invalid("it is empty.");
   try {
-    return [JSON.parse(text)];
+    JSON.parse(text);
+    return [text];
   } catch (error) {
     const lines = text.split(/\r\n|\r|\n/);
     if (typeof tryParse(lines.find((line) => line.trim())!.trim()) !== "object") {
-      const position = /position (\d+)/.exec(reasonOf(error))?.[1];
-      const where = position ? ` on line ${text.slice(0, Number(position)).split("\n").length}` : "";
-      throw invalid(`it is not valid JSON${where} (${reasonOf(error)}). Save it with JSON.stringify or json.dumps.`);
+      const line = text.slice(0, findJsonFault(text)).split("\n").length;
+      throw invalid(
+        `it is not valid JSON on line ${line} (${reasonOf(error)}). Save it with JSON.stringify or json.dumps.`,
+      );
     }
     return lines.flatMap((line, index) => {
       if (line.trim() === "") return [];
-      const value = tryParse(line);
-      if (value === undefined)
+      if (tryParse(line) === undefined)
         throw invalid(`line ${index + 1} is not valid JSON. JSON Lines has one whole value a line.`);
-      return [value];
+      return [line];
     });
   }
 }

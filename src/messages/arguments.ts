@@ -2,6 +2,8 @@ import { type Fields, excerpt, isRecord } from "../support/json.js";
 
 const MAX_ARGUMENT_DEPTH = 100;
 
+export const NOT_JSON = "they are not valid JSON";
+
 /** A call's arguments; or, when they cannot be used, their text and the reason. */
 export type Arguments = { args: Fields; error?: undefined } | { args: string; error: string };
 
@@ -12,7 +14,7 @@ export function parseArguments(text: string): Arguments {
   try {
     args = JSON.parse(text);
   } catch {
-    return { args: text, error: "they are not valid JSON" };
+    return { args: text, error: NOT_JSON };
   }
   if (!isRecord(args)) return { args: text, error: "they are not a JSON object" };
   const error = findLoss(text);
@@ -23,35 +25,57 @@ export function parseArguments(text: string): Arguments {
 const REVIVED = /"(constructor|secret|not_implemented|undefined)"/;
 const TOKEN = /"[^"]*"(\s*:)?|[{}[\]]|-?\d[\d.eE+-]*/g;
 
+/** The strings, keys, brackets and numbers of valid JSON. Read a string's text from `json`, by its index. */
+export const scanJson = (json: string) =>
+  // With no escaped quote left, a string is whatever stands between two quotes.
+  json.replaceAll("\\\\", "__").replaceAll('\\"', "__").matchAll(TOKEN);
+
+/** Follows the nesting of valid JSON, and the keys that each open object has so far. */
+class Keys {
+  last = "";
+  private readonly open: Set<string>[] = [];
+
+  constructor(private readonly json: string) {}
+
+  get depth(): number {
+    return this.open.length;
+  }
+
+  /** True when the token is a key that its object has already. */
+  isRepeat({ 0: token, 1: colon, index }: RegExpExecArray): boolean {
+    if (token === "{" || token === "[") this.open.push(new Set());
+    else if (token === "}" || token === "]") this.open.pop();
+    if (!colon) return false;
+    this.last = JSON.parse(this.json.slice(index, index + token.length - colon.length));
+    const keys = this.open.at(-1)!;
+    return keys.size === keys.add(this.last).size;
+  }
+}
+
+export function findRepeatedKey(json: string): string | undefined {
+  const keys = new Keys(json);
+  for (const match of scanJson(json)) if (keys.isRepeat(match)) return keys.last;
+  return undefined;
+}
+
 /** Looks in valid JSON for what JSON.parse would change without a word. */
 function findLoss(json: string): string | undefined {
-  // With no escaped quote left, a string is whatever stands between two quotes.
-  const plain = json.replaceAll("\\\\", "\\u005c").replaceAll('\\"', "\\u0022");
-  const keysByDepth: Set<unknown>[] = [];
+  const keys = new Keys(json);
   const namesRevivedType = REVIVED.test(json);
-  let key = "";
-  for (const [token, colon] of plain.matchAll(TOKEN)) {
-    if (colon) {
-      key = JSON.parse(token.slice(0, -colon.length));
-      const keys = keysByDepth.at(-1)!;
-      if (keys.has(key)) return `the key "${excerpt(key, 60)}" appears twice`;
-      keys.add(key);
-    } else if (token === "{" || token === "[") {
-      if (keysByDepth.push(new Set()) > MAX_ARGUMENT_DEPTH) {
-        return `they nest more than ${MAX_ARGUMENT_DEPTH} levels deep`;
-      }
-    } else if (token === "}" || token === "]") {
-      keysByDepth.pop();
-    } else if (namesRevivedType && key === "lc" && [1, 2].includes(Number(token))) {
+  for (const match of scanJson(json)) {
+    if (keys.isRepeat(match)) return `the key "${excerpt(keys.last, 60)}" appears twice`;
+    if (keys.depth > MAX_ARGUMENT_DEPTH) return `they nest more than ${MAX_ARGUMENT_DEPTH} levels deep`;
+    const [token] = match;
+    if (!/^[-\d]/.test(token)) continue;
+    if (namesRevivedType && keys.last === "lc" && [1, 2].includes(Number(token))) {
       return "LangChain would take them for one of its stored objects";
-    } else if (token[0] !== '"' && !survivesParsing(token)) {
-      return `the number ${excerpt(token, 60)} cannot be passed on exactly`;
     }
+    if (!survivesParsing(token)) return `the number ${excerpt(token, 60)} cannot be passed on exactly`;
   }
   return undefined;
 }
 
-function survivesParsing(literal: string): boolean {
+export function survivesParsing(literal: string): boolean {
   const value = Number(literal);
   const spelledOut = !/e/i.test(literal);
   if (spelledOut && literal.length <= 15) return true;

@@ -7,6 +7,7 @@ import {
   SystemMessage,
   ToolMessage,
 } from "@langchain/core/messages";
+import { setMessageId } from "../private-apis.js";
 import { type Fields, asRecord, asString } from "../support/json.js";
 import { type Call, type Turn, normalize } from "./normal.js";
 import { isLangChainMessage, unwrap } from "./shapes.js";
@@ -23,6 +24,15 @@ export function callFields(calls: readonly Call[]) {
   };
 }
 
+const READ_FIELDS = new Set(
+  `role type id name tool_name content reasoning_content reasoning tool_calls invalid_tool_calls tool_call_id status
+  artifact additional_kwargs response_metadata usage_metadata`.split(/\s+/),
+);
+
+/** An API message's other fields, such as `annotations`, stay in the history. */
+const unreadFields = (fields: Fields) =>
+  Object.fromEntries(Object.entries(fields).filter(([key, value]) => value != null && !READ_FIELDS.has(key)));
+
 /** A LangChain message that says what `turn` says, with the metadata of `original`. */
 export function buildMessage(turn: Turn, original: Fields): BaseMessage {
   // The turn replaces the raw calls and the content blocks that these two describe.
@@ -32,8 +42,13 @@ export function buildMessage(turn: Turn, original: Fields): BaseMessage {
     id: asString(original.id) || undefined,
     name: turn.name || undefined,
     content: (turn.parts ?? turn.text) as MessageContent,
-    additional_kwargs: turn.reasoning === undefined ? extra : { ...extra, reasoning_content: turn.reasoning },
-    response_metadata: metadata,
+    additional_kwargs: {
+      ...(turn.shape === "wire" && unreadFields(original)),
+      ...extra,
+      ...turn.extras,
+      ...(turn.reasoning !== undefined && { reasoning_content: turn.reasoning }),
+    },
+    response_metadata: turn.reasoningField ? { ...metadata, reasoning_field: turn.reasoningField } : metadata,
   };
   switch (turn.role) {
     case "system":
@@ -44,7 +59,13 @@ export function buildMessage(turn: Turn, original: Fields): BaseMessage {
       return new AIMessage({ ...common, ...callFields(turn.calls), usage_metadata: turn.usage });
     case "tool": {
       const status = turn.failed ? "error" : "success";
-      return new ToolMessage({ ...common, tool_call_id: turn.callId, status, artifact: original.artifact });
+      return new ToolMessage({
+        ...common,
+        tool_call_id: turn.callId,
+        status,
+        artifact: original.artifact,
+        metadata: original.metadata as Fields | undefined,
+      });
     }
     default:
       return new ChatMessage({ ...common, role: turn.role });
@@ -60,7 +81,8 @@ export const toMessage = (message: unknown, index?: number): BaseMessage =>
 /** A copy with another message id, which LangGraph uses to tell messages apart. */
 export function withMessageId<M extends BaseMessage>(message: M, id: string): M {
   const copy: M = Object.assign(Object.create(Object.getPrototypeOf(message)), message);
-  return Object.assign(copy, { id, lc_kwargs: { ...message.lc_kwargs, id } });
+  setMessageId(copy, id);
+  return copy;
 }
 
 export const errorResult = ({ id, name }: { id?: string; name: string }, reason: string) =>

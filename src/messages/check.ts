@@ -1,5 +1,7 @@
-import { asArray, asRecord } from "../support/json.js";
 import { ToolLoopError } from "../errors.js";
+import { canSee } from "../protocol/models.js";
+import { type Fields, asArray, asRecord, excerpt, stableJson } from "../support/json.js";
+import { convertContent, describePart, isWirePart } from "./content.js";
 import { type Turn, normalizeAll } from "./normal.js";
 import { type Pair, pairCalls } from "./pairing.js";
 
@@ -21,6 +23,8 @@ export interface Problem {
   rule: Rule;
   message: string;
   mend: string;
+  /** All that the fix takes out of the history, when it takes something. */
+  removes?: string;
 }
 
 export interface CheckOptions {
@@ -28,41 +32,97 @@ export interface CheckOptions {
   thinking?: boolean;
   /** Whether the request offers tools. Default: whether the history holds a call. */
   tools?: boolean;
+  /** The model's name, since not every model reads images. Default: one that does. */
+  model?: string;
 }
 
-export const ROLES = new Set(["system", "user", "assistant", "tool"]);
+const ROLES = new Set(["system", "user", "assistant", "tool"]);
+const REMINDER = "latest_reminder";
+
+/** The role of `turns[index]` if DeepSeek takes it there, else the nearest that it takes. */
+export function sendableRole(turns: readonly Turn[], index: number): string {
+  const { role } = turns[index]!;
+  if (role === REMINDER) return turns[index + 1]?.role === "user" ? role : "system";
+  return ROLES.has(role) ? role : "user";
+}
+
+const inOrder = (problems: Problem[]) => problems.toSorted((a, b) => a.index - b.index);
 
 /** Lists what DeepSeek would refuse in a history, in order. Empty when it would accept it. */
 export function checkMessages(messages: readonly unknown[], options: CheckOptions = {}): Problem[] {
   const turns = normalizeAll(messages);
-  const { thinking = true, tools = turns.some((turn) => turn.calls.length > 0) } = options;
-  const problems = checkTurns(turns);
+  const { thinking = options.model !== "deepseek-chat", tools = turns.some(hasCalls) } = options;
+  const problems = [...checkTurns(turns), ...checkContent(turns, canSee(options.model), true)];
+  const found = new Set(problems.map(({ index, rule }) => `${index} ${rule}`));
   turns.forEach((turn, index) => {
     // SafeChatDeepSeek gives the other shapes their content and reasoning as it sends them.
     if (turn.shape !== "wire") return;
-    const { role } = messages[index] as { role: string };
-    if (role !== turn.role) problems.push(badRole(index, role, turn.role));
-    if (thinking && tools && turn.role === "assistant" && turn.reasoning === undefined) {
+    const fields = messages[index] as Fields;
+    if (fields.role !== turn.role && !found.has(`${index} bad_role`)) {
+      problems.push(badRole(index, fields.role as string, turn.role));
+    }
+    if (thinking && tools && turn.role === "assistant" && typeof fields.reasoning_content !== "string") {
       const message = "This assistant message has no reasoning_content, which thinking with tools requires.";
       const mend = 'Add the reasoning that came with it, or "" if that is lost.';
       problems.push({ index, rule: "missing_reasoning", message, mend });
     }
-    const message = findBadContent(turn, messages[index]);
-    if (message) problems.push({ index, rule: "bad_content", message, mend: "Make it a string." });
+    const message = !found.has(`${index} bad_content`) && findBadField(turn, fields);
+    if (message) {
+      const mend = message === BAD_PART ? "Write it as the API does." : "Make it a string.";
+      problems.push({ index, rule: "bad_content", message, mend });
+    }
   });
-  return problems.toSorted((a, b) => a.index - b.index);
+  return inOrder(problems);
 }
 
-function findBadContent({ role }: Turn, message: unknown): string | undefined {
-  const { content, tool_calls: calls } = asRecord(message);
-  const functions = asArray(calls).map((call) => asRecord(asRecord(call).function));
-  const field = ["name", "arguments"].find((key) => functions.some((each) => typeof each[key] !== "string"));
+const hasCalls = (turn: Turn) => turn.calls.length > 0 || turn.extras?.server_tool_calls !== undefined;
+
+const BAD_PART = "A part is not a text, image_url or file part in the API's format.";
+
+function findBadField({ role }: Turn, fields: Fields): string | undefined {
+  const { content } = fields;
+  const calls = role === "assistant" ? asArray(fields.tool_calls).map(asRecord) : [];
+  const field = ["name", "arguments"].find((key) =>
+    calls.some((call) => typeof asRecord(call.function)[key] !== "string"),
+  );
   if (field) return `A call's function.${field} is not a string.`;
+  const ids = role === "tool" ? [fields.tool_call_id] : calls.map((call) => call.id);
+  if (ids.some((id) => typeof id === "number")) return "A call's id is not a string.";
   if (typeof content === "string") return undefined;
   if (role === "assistant") return content == null ? undefined : "Assistant content is not a string or null.";
+  if (role === REMINDER) return "The content is not a string.";
   const parts = asArray(content);
-  const wellMade = parts.length > 0 && parts.every((part) => asRecord(part).type);
-  return wellMade ? undefined : "The content is not a string or a non-empty array of parts.";
+  if (parts.length === 0 || !parts.every((part) => asRecord(part).type)) {
+    return "The content is not a string or a non-empty array of parts.";
+  }
+  return parts.every(isWirePart) ? undefined : BAD_PART;
+}
+
+/**
+ * The parts that cannot be sent. In a result, SafeChatDeepSeek names such a part to the model,
+ * so there it is a problem only `asWritten`, in a message that is in the API's format.
+ */
+export function checkContent(turns: readonly Turn[], sees: boolean, asWritten = false): Problem[] {
+  const problems: Problem[] = [];
+  turns.forEach((turn, index) => {
+    if (!turn.parts || (turn.role === "tool" && !(asWritten && turn.shape === "wire"))) return;
+    const { refused } = convertContent({ ...turn, role: sendableRole(turns, index) }, sees);
+    if (refused.length === 0) return;
+    const why = !sees
+      ? "This model reads only text."
+      : /^(user|tool)$/.test(turn.role)
+        ? "DeepSeek takes text, an image by URL, and an image or a file by id or as bytes with a mimeType."
+        : `A message of the role "${turn.role}" holds only text.`;
+    const message = `${excerpt(describePart(refused[0]!))} cannot be sent. ${why}`;
+    problems.push({
+      index,
+      rule: "bad_content",
+      message,
+      mend: "Replace it with a note.",
+      removes: stableJson(refused),
+    });
+  });
+  return problems;
 }
 
 /** The rules on roles and on pairing, which hold for every request. */
@@ -71,49 +131,62 @@ export function checkTurns(turns: readonly Turn[]): Problem[] {
     return [{ index: 0, rule: "no_messages", message: "There are no messages.", mend: "Add a question." }];
   }
   const { pairs, strays } = pairCalls(turns);
-  const problems = pairs.flatMap(checkPair);
+  const problems: Problem[] = [];
+  for (const pair of pairs) checkPair(pair, turns, problems);
   const called = new Set(strays.length > 0 ? pairs.map((pair) => pair.call.id) : []);
   for (const index of strays) {
-    const id = turns[index]!.callId;
-    const [rule, message] = called.has(id)
-      ? (["duplicate_id", `This is a second result for the call "${id}".`] as const)
-      : (["orphan_result", `This result answers "${id}", but no call has that id.`] as const);
-    problems.push({ index, id, rule, message, mend: "Remove this result." });
+    const { callId: id, text, parts } = turns[index]!;
+    const [rule, message] =
+      id === ""
+        ? (["orphan_result", "This result has no tool_call_id, and its call cannot be told."] as const)
+        : called.has(id)
+          ? (["duplicate_id", `This is a second result for the call "${id}", or one that comes before it.`] as const)
+          : (["orphan_result", `This result answers "${id}", but no call has that id.`] as const);
+    problems.push({ index, id, rule, message, mend: "Remove this result.", removes: parts ? stableJson(parts) : text });
   }
   turns.forEach(({ role }, index) => {
-    if (!ROLES.has(role)) problems.push(badRole(index, role, "user"));
+    const nearest = sendableRole(turns, index);
+    if (nearest !== role) problems.push(badRole(index, role, nearest));
   });
-  return problems.toSorted((a, b) => a.index - b.index);
+  return inOrder(problems);
 }
 
 const badRole = (index: number, role: string, nearest: string): Problem => ({
   index,
   rule: "bad_role",
-  message: `The role "${role}" is not system, user, assistant or tool.`,
+  message:
+    role === REMINDER
+      ? `A ${REMINDER} message must stand directly before a user message.`
+      : `The role "${role}" is not system, user, assistant or tool.`,
   mend: `Make it "${nearest}".`,
 });
 
-function checkPair({ call: { id, name }, asked: index, answered, misplaced, repeated }: Pair): Problem[] {
-  const problems: Problem[] = [];
-  const add = (rule: Rule, message: string, mend: string) => problems.push({ index, id, rule, message, mend });
-  const rename = "Give the call and its result a fresh id.";
+function checkPair(pair: Pair, turns: readonly Turn[], problems: Problem[]): void {
+  const { call, asked, answered, misplaced, repeated, guessed } = pair;
+  const { id, name } = call;
+  const add = (rule: Rule, message: string, mend: string, index = asked) =>
+    problems.push({ index, id, rule, message, mend });
+  const guess = guessed ? ` That messages[${answered}] is its result is a guess, from its id, name and place.` : "";
+  const rename = `Give the call and its result a fresh id.${guess}`;
   if (id.trim() === "") add("missing_id", `The call to ${name} has no id.`, rename);
   else if (repeated) add("duplicate_id", `An earlier call has the id "${id}" too.`, rename);
   if (answered === undefined) {
     add("missing_result", `The call "${id}" to ${name} has no result.`, "Add an error result after it.");
   } else if (misplaced) {
-    const mend = `Move messages[${answered}] to just after it.`;
+    const mend = `Move messages[${answered}] to just after it.${guess}`;
     add("missing_result", `The result of the call "${id}" does not follow it directly.`, mend);
+  } else if (id.trim() !== "" && turns[answered]!.callId !== id) {
+    const mend = `Give it "${id}". That is a guess: the call to ${name} is the only open one that fits.`;
+    add("missing_id", "This result has no tool_call_id.", mend, answered);
   }
-  return problems;
 }
 
 export const describeProblem = ({ index, rule, message, mend }: Problem) =>
   `messages[${index}] (${rule}): ${message} ${mend}`;
 
 /** Throws the first problem, so that a request which DeepSeek would refuse is never sent. */
-export function requireSendable(turns: readonly Turn[]): void {
-  const [problem] = checkTurns(turns);
+export function requireSendable(turns: readonly Turn[], others: Problem[] = []): void {
+  const problem = checkTurns(turns)[0] ?? others[0];
   if (!problem) return;
   const offer = turns.length > 0 ? " repairMessages() can do that for you." : "";
   throw new ToolLoopError("invalid_history", describeProblem(problem) + offer);

@@ -1,7 +1,8 @@
 import type { UsageMetadata } from "@langchain/core/messages";
+import { MALFORMED_CHUNKS, constructorFields } from "../private-apis.js";
 import { type Fields, asArray, asRecord, asString, isRecord, tryParse } from "../support/json.js";
 import { type Arguments, parseArguments } from "./arguments.js";
-import { type Shape, unwrap } from "./shapes.js";
+import { type Shape, requireList, unwrap } from "./shapes.js";
 
 export type Call = { id: string; name: string } & Arguments;
 
@@ -15,6 +16,10 @@ export interface Turn {
   /** The whole content, when some of it is not text. */
   parts: unknown[] | undefined;
   reasoning: string | undefined;
+  /** "reasoning" when the server that wrote it uses that name, and so reads no other. */
+  reasoningField?: string | undefined;
+  /** Fields of a reply that go back to the server as they are. */
+  extras?: Fields | undefined;
   /** In the model's order, usable or not. */
   calls: Call[];
   /** For a result: the id of its call, and whether it reports an error. */
@@ -33,28 +38,54 @@ const CALL_BLOCKS = new Set<unknown>([
   "functionCall",
 ]);
 
-export const normalizeAll = (messages: readonly unknown[]) => messages.map(normalize);
+const SENT_BACK = ["server_tool_calls", "prefix"];
+
+export const isCallBlock = (block: unknown) => CALL_BLOCKS.has(asRecord(block).type);
+
+export function normalizeAll(messages: readonly unknown[]): Turn[] {
+  requireList(messages);
+  return messages.map(normalize);
+}
+
+const asId = (id: unknown) => (typeof id === "number" ? String(id) : asString(id));
 
 export function normalize(message: unknown, index?: number): Turn {
   const { shape, role, fields } = unwrap(message, index);
   const { content } = fields;
-  const extra = asRecord(fields.additional_kwargs);
-  const reasoning = fields.reasoning_content ?? extra.reasoning_content;
   const blocks = typeof content === "string" || content == null ? [] : [content].flat().map(toBlock);
   const turn: Turn = {
     shape,
     role,
-    name: asString(fields.name),
+    name: asString(fields.name ?? fields.tool_name),
     text: asString(content),
     parts: undefined,
-    reasoning: typeof reasoning === "string" ? reasoning : undefined,
-    calls: role === "assistant" ? readCalls(fields, extra, blocks) : [],
-    callId: asString(fields.tool_call_id),
+    reasoning: undefined,
+    reasoningField: undefined,
+    extras: undefined,
+    calls: [],
+    callId: asId(fields.tool_call_id),
     failed: fields.status === "error",
     usage: (fields.usage_metadata ?? undefined) as UsageMetadata | undefined,
   };
+  if (role === "assistant") readReply(turn, fields, blocks);
   if (blocks.length > 0) readBlocks(turn, blocks);
   return turn;
+}
+
+function readReply(turn: Turn, fields: Fields, blocks: Fields[]): void {
+  const extra = asRecord(fields.additional_kwargs);
+  const metadata = asRecord(fields.response_metadata);
+  // LangChain turns an API message into its own, and leaves what it does not know behind.
+  const given = constructorFields(fields) ?? fields;
+  const reasoning = extra.reasoning_content ?? given.reasoning_content;
+  if (reasoning != null) turn.reasoning = typeof reasoning === "string" ? reasoning : JSON.stringify(reasoning);
+  else turn.reasoning = asString(given.reasoning ?? given.thinking) || undefined;
+  turn.reasoningField = given.reasoning ? "reasoning" : (metadata.reasoning_field as string | undefined);
+  for (const key of SENT_BACK) {
+    const value = extra[key] ?? given[key] ?? metadata[key];
+    if (value != null) (turn.extras ??= {})[key] = value;
+  }
+  turn.calls = readCalls(fields, extra, blocks);
 }
 
 /** Content that is no block, such as a number or a plain object, is read as its JSON. */
@@ -70,7 +101,8 @@ function readBlocks(turn: Turn, blocks: Fields[]): void {
   turn.text = said.map((block) => (block.type === "text" ? asString(block.text) : "")).join("");
   if (said.some(({ type, text }) => type !== "text" || typeof text !== "string")) turn.parts = said;
   if (thoughts.length > 0) {
-    turn.reasoning ||= thoughts.map((block) => asString(block.reasoning ?? block.thinking)).join("");
+    const thought = thoughts.map((block) => asString(block.reasoning ?? block.thinking ?? block.text)).join("");
+    if (!turn.reasoning?.includes(thought)) turn.reasoning = (turn.reasoning ?? "") + thought;
   }
 }
 
@@ -93,7 +125,7 @@ function readCall(raw: unknown): Call {
   const call = asRecord(raw);
   const inner = isRecord(call.function) ? call.function : call;
   const args = inner.args ?? inner.arguments ?? inner.input ?? "";
-  const id = asString(call.id);
+  const id = asId(call.id);
   const name = asString(inner.name);
   if (isRecord(args)) return { id, name, args };
   return { id, name, ...parseArguments(typeof args === "string" ? args : JSON.stringify(args)) };
@@ -102,7 +134,7 @@ function readCall(raw: unknown): Call {
 function readInvalidCall(call: Fields): Call {
   let args = asString(call.args);
   // Joined chunks hold the text in quotes: see `lastChunk` in model/chunks.ts.
-  if (call.error === "Malformed args.") args = asString(tryParse(args)) || args;
+  if (call.error === MALFORMED_CHUNKS) args = asString(tryParse(args)) || args;
   const error = parseArguments(args).error ?? (asString(call.error) || "they could not be read");
   return { id: asString(call.id), name: asString(call.name), args, error };
 }

@@ -1,5 +1,6 @@
 import { ToolLoopError } from "../errors.js";
 import { type Fields, asArray, asString, excerpt, isRecord, stableJson } from "../support/json.js";
+import { findForeignFormat, findForeignPart, formatOfType } from "./foreign.js";
 
 /**
  * How a message is packed: a LangChain object, its `toJSON()` or `toDict()`, a plain object with
@@ -12,10 +13,11 @@ const ROLE_ALIASES = new Map([
   ["ai", "assistant"],
   ["developer", "system"],
 ]);
+const MESSAGE_TYPE = /^(human|user|ai|assistant|system|developer|tool|function|generic|chat|remove|latest_reminder)$/;
 
-/** True for a message of any LangChain version, and of any copy of it. */
-export const isLangChainMessage = (value: unknown): value is Fields & { _getType(): string } =>
-  isRecord(value) && typeof value._getType === "function";
+/** True for a message of any copy of LangChain, which need not be loaded to ask. */
+export const isLangChainMessage = (value: unknown): value is Fields & { getType(): string } =>
+  isRecord(value) && typeof value.getType === "function";
 
 function unwrapped(shape: Shape, type: string, fields: Fields) {
   const role = type === "generic" || type === "chat" ? asString(fields.role) : type;
@@ -27,23 +29,55 @@ const typeOfClass = (name: unknown) =>
     .replace(/Message(Chunk)?$/, "")
     .toLowerCase();
 
+const nameOf = (index: number | undefined) => (index === undefined ? "This" : `messages[${index}]`);
+
+function refuseFormat(format: string | undefined, index: number | undefined): void {
+  if (format === undefined) return;
+  throw new ToolLoopError(
+    "invalid_history",
+    `${nameOf(index)} is in ${format}. Convert it to the Chat Completions format or to LangChain messages first.`,
+  );
+}
+
 export function unwrap(message: unknown, index?: number): { shape: Shape; role: string; fields: Fields } {
-  if (isLangChainMessage(message)) return unwrapped("instance", message._getType(), message);
+  if (isRecord(message) && typeof message.role === "string" && !isLangChainMessage(message)) {
+    refuseFormat(findForeignFormat(message), index);
+    return unwrapped("wire", message.role.trim().toLowerCase(), message);
+  }
+  const found = unwrapLangChain(message, index);
+  // LangChain keeps other providers' blocks in a reply, but a result must be a message of its own.
+  if (found.role === "user") refuseFormat(findForeignPart(found.fields.content), index);
+  return found;
+}
+
+function unwrapLangChain(message: unknown, index: number | undefined) {
+  if (isLangChainMessage(message)) return unwrapped("instance", message.getType(), message);
   if (typeof message === "string") return unwrapped("plain", "user", { content: message });
   if (Array.isArray(message) && message.length === 2 && typeof message[0] === "string") {
     return unwrapped("plain", message[0], { content: message[1] });
   }
-  if (isRecord(message)) {
-    const { role, type, data, kwargs, id } = message;
-    if (typeof role === "string") return unwrapped("wire", role.trim().toLowerCase(), message);
-    if (isRecord(kwargs)) return unwrapped("serialized", typeOfClass(asArray(id).at(-1)), kwargs);
-    if (typeof type === "string") {
-      const stored = isRecord(data);
-      return unwrapped(stored ? "stored" : "plain", typeOfClass(type), stored ? data : message);
-    }
+  const { type, data, kwargs, id } = isRecord(message) ? message : ({} as Fields);
+  const name = isRecord(kwargs) ? asArray(id).at(-1) : type;
+  if (typeof name !== "string") {
+    const shown = excerpt(stableJson(message), 80);
+    throw new ToolLoopError(
+      "invalid_history",
+      `${nameOf(index)} is not a message, as it has no "role" or "type": ${shown}`,
+    );
   }
-  throw new ToolLoopError(
-    "invalid_history",
-    `${index === undefined ? "This" : `messages[${index}]`} is not a message, as it has no "role" or "type": ${excerpt(stableJson(message), 80)}`,
-  );
+  const kind = typeOfClass(name);
+  if (!MESSAGE_TYPE.test(kind)) refuseFormat(formatOfType(name), index);
+  if (isRecord(kwargs)) return unwrapped("serialized", kind, kwargs);
+  if (isRecord(data)) return unwrapped("stored", kind, data);
+  const fields = message as Fields;
+  if (fields.content === undefined) refuseFormat(findForeignFormat(fields), index);
+  return unwrapped("plain", kind, fields);
+}
+
+/** Refuses what is not a list of messages, and says where one may be. */
+export function requireList(messages: unknown): void {
+  if (Array.isArray(messages)) return;
+  const advice = isRecord(messages) && "messages" in messages ? "Pass its .messages." : "Put a single message in [ ].";
+  const kind = messages == null ? String(messages) : isRecord(messages) ? "an object" : `a ${typeof messages}`;
+  throw new ToolLoopError("invalid_history", `Expected an array of messages, not ${kind}. ${advice}`);
 }

@@ -24,6 +24,7 @@ export const estimateContent = ({ text, parts }: Turn): number =>
 /** An estimate of all that a message adds to a request: content, reasoning, calls and their frames. */
 export function estimateTokens(turn: Turn): number {
   let tokens = FRAME_TOKENS + estimateContent(turn) + estimateText(turn.name + turn.callId + (turn.reasoning ?? ""));
+  if (turn.extras) tokens += estimateText(JSON.stringify(turn.extras));
   for (const { id, name, args } of turn.calls) {
     tokens += FRAME_TOKENS + estimateText(id + name + (typeof args === "string" ? args : JSON.stringify(args)));
   }

@@ -1,4 +1,7 @@
-import { asRecord, asString, excerpt, isRecord, stableJson, tryParse } from "../support/json.js";
+import { excerpt, isRecord, tryParse } from "../support/json.js";
+import { NOT_JSON } from "./arguments.js";
+import { convertContent } from "./content.js";
+import { findJsonFault } from "./json-fault.js";
 import type { Call, Turn } from "./normal.js";
 
 /** A message as the API takes it. */
@@ -7,14 +10,18 @@ export interface WireMessage {
   content: string | unknown[] | null;
   name?: string;
   reasoning_content?: string;
+  /** What Ollama reads in place of `reasoning_content`. */
+  reasoning?: string;
+  server_tool_calls?: unknown[];
+  prefix?: boolean;
   tool_call_id?: string;
   tool_calls?: { id: string; type: "function"; function: { name: string; arguments: string } }[];
 }
 
 /** `withReasoning`: give an assistant message that has no reasoning an empty one. */
-export function toWire(turn: Turn, withReasoning = false): WireMessage {
+export function toWire(turn: Turn, withReasoning = false, canSee = true): WireMessage {
   const { role, name, calls } = turn;
-  const message: WireMessage = { role, content: contentOf(turn) };
+  const message: WireMessage = { role, content: turn.parts ? convertContent(turn, canSee).content : turn.text };
   if (name) message.name = name;
   if (role === "tool") message.tool_call_id = turn.callId;
   if (role === "assistant" && (withReasoning || turn.reasoning)) {
@@ -27,7 +34,7 @@ export function toWire(turn: Turn, withReasoning = false): WireMessage {
       function: { name: call.name, arguments: argumentsOf(call) },
     }));
   }
-  return message;
+  return turn.extras ? { ...message, ...turn.extras } : message;
 }
 
 function argumentsOf({ args }: Call): string {
@@ -36,20 +43,16 @@ function argumentsOf({ args }: Call): string {
   return isRecord(tryParse(args)) ? args : "{}";
 }
 
-function contentOf({ role, text, parts }: Turn): WireMessage["content"] {
-  if (!parts || role === "assistant") return text;
-  // Stock tools pass any array of objects with a `type` off as content blocks.
-  const isData = role === "tool" && !parts.some((part) => asString(asRecord(part).type).startsWith("image"));
-  return isData ? stableJson(parts) : parts.map(toWirePart);
-}
-
-function toWirePart(part: unknown): unknown {
-  const { type, url, data, mimeType, mime_type } = asRecord(part);
-  if (type !== "image") return part;
-  const source = url ?? `data:${asString(mimeType ?? mime_type)};base64,${asString(data)}`;
-  return { type: "image_url", image_url: { url: source } };
-}
+const QUOTED = 1000;
+const AROUND_FAULT = 80;
 
 /** What the model is told about a call whose arguments cannot be used. */
-export const explainBadArguments = ({ args, error }: Call & { error: string }) =>
-  `The call was not run. Its arguments cannot be used, because ${error}: ${excerpt(args, 1000)}`;
+export function explainBadArguments({ args, error }: Call & { error: string }): string {
+  const told = `The call was not run. Its arguments cannot be used, because ${error}: ${excerpt(args, QUOTED)}`;
+  const at = error === NOT_JSON && args.length > QUOTED ? findJsonFault(args) : 0;
+  if (at < QUOTED) return told;
+  const before = args.slice(at - AROUND_FAULT, at).toWellFormed();
+  if (at >= args.length) return `${told}\nThey end too early, after ${at} characters: …${before}`;
+  const fault = JSON.stringify(String.fromCodePoint(args.codePointAt(at)!));
+  return `${told}\nThe fault is the ${fault} at character ${at + 1}: …${before}${excerpt(args.slice(at), AROUND_FAULT)}`;
+}

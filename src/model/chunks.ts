@@ -3,6 +3,7 @@ import { AIMessage, AIMessageChunk, type ContentBlock } from "@langchain/core/me
 import { ChatGenerationChunk } from "@langchain/core/outputs";
 import { callFields } from "../messages/build.js";
 import { normalize } from "../messages/normal.js";
+import { setMessageId } from "../private-apis.js";
 import { onAbort } from "../support/abort.js";
 import type { Token } from "../protocol/events.js";
 
@@ -45,10 +46,15 @@ export async function* pullPieces(
 export function tokenChunk({ type, text }: Token, id: string): AIMessageChunk {
   // The constructor is several times faster on a string than on fields.
   const chunk = new AIMessageChunk(type === "text" ? text : "");
-  chunk._updateId(id);
+  setMessageId(chunk, id);
   if (type === "reasoning") chunk.additional_kwargs.reasoning_content = text;
   chunk.response_metadata.model_provider = "deepseek";
   return chunk;
+}
+
+/** What a reply holds besides the reasoning, which has come as tokens. */
+function extrasOf({ additional_kwargs: { reasoning_content: _reasoning, ...extras } }: AIMessage) {
+  return extras;
 }
 
 /** Calls appear only here, once they are known to be whole: joined chunks complete cut JSON. */
@@ -56,6 +62,7 @@ export function lastChunk(message: AIMessage): AIMessageChunk {
   return new AIMessageChunk({
     id: message.id,
     content: "",
+    additional_kwargs: extrasOf(message),
     response_metadata: message.response_metadata,
     usage_metadata: message.usage_metadata,
     // Unusable arguments are a string, so they go in quotes, and LangChain cannot "repair" them.
@@ -122,7 +129,9 @@ function* closingEvents(message: AIMessage, index: number): Generator<ChatModelS
     yield { event: "content-block-start", index, content: { type: "tool_call_chunk", id, name, args: "" } };
     yield { event: "content-block-finish", index: index++, content };
   }
-  const { usage_metadata: usage, response_metadata: responseMetadata } = message;
+  const usage = message.usage_metadata;
+  // This protocol has no additional_kwargs.
+  const responseMetadata = { ...extrasOf(message), ...message.response_metadata };
   if (usage) yield { event: "usage", usage };
   const asks = valid.length + invalid.length > 0;
   yield {

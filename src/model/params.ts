@@ -1,7 +1,9 @@
+import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
 import type { ChatDeepSeek } from "@langchain/deepseek";
+import { asksForStructuredOutput } from "../private-apis.js";
+import { chosenTool, forcesTool, isServerTool, isThinking } from "../protocol/request-body.js";
 import type { Post } from "../protocol/transport.js";
-import { type Fields, asRecord } from "../support/json.js";
-import { forcesTool } from "../protocol/request-body.js";
+import { type Fields, asArray, asRecord } from "../support/json.js";
 
 export interface ThinkingOptions {
   /** DeepSeek thinks unless this is `false` or `{ type: "disabled" }`. */
@@ -10,40 +12,95 @@ export interface ThinkingOptions {
   reasoningEffort?: "none" | "low" | "high" | "max" | (string & {}) | null;
 }
 
-/** Adds the thinking switch and the effort, which LangChain drops. A call's own setting wins. */
-export function withThinking<Params extends object>(base: Params, model: ThinkingOptions, call: object): Params {
-  const params = base as Fields;
-  const options = call as Fields;
-  const thinking = options.thinking ?? model.thinking ?? params.thinking;
-  const effort = options.reasoningEffort ?? asRecord(options.reasoning).effort ?? model.reasoningEffort;
-  params.thinking = typeof thinking === "boolean" ? { type: thinking ? "enabled" : "disabled" } : thinking;
-  params.reasoning_effort = effort ?? params.reasoning_effort;
+/** Settings that a single call may change. */
+export interface SamplingOptions {
+  temperature?: number;
+  topP?: number;
+  maxTokens?: number;
+  /** More fields of the request's body, such as `user_id`, `safety_check` and `title`. */
+  modelKwargs?: Fields;
+}
 
-  // Thinking refuses a forced tool, and withStructuredOutput forces one.
-  if (forcesTool(params) && (thinking === undefined || options.ls_structured_output_format)) {
+/** Call options that LangChain drops, and the field of the request that each sets. */
+const FIELD_OF_OPTION = Object.entries({
+  temperature: "temperature",
+  topP: "top_p",
+  top_p: "top_p",
+  maxTokens: "max_tokens",
+  max_tokens: "max_tokens",
+  logprobs: "logprobs",
+  topLogprobs: "top_logprobs",
+  user_id: "user_id",
+  safety_check: "safety_check",
+  title: "title",
+});
+
+type Model = ThinkingOptions & Pick<ChatDeepSeek, "modelKwargs" | "supportsStrictToolCalling">;
+
+/** Adds to LangChain's request what it drops. A call's own setting wins. */
+export function completeParams(params: Fields, model: Model, options: Fields): void {
+  const extra = model.modelKwargs ?? {};
+  for (const key in extra) params[key] ??= extra[key];
+  for (const [option, field] of FIELD_OF_OPTION) if (options[option] !== undefined) params[field] = options[option];
+
+  const strict = (options.strict as boolean | undefined) ?? model.supportsStrictToolCalling;
+  const tools = [...asArray(options.tools), ...asArray(extra.tools)].map((tool) => toDefinition(tool, strict));
+  params.tools = tools.length > 0 ? tools : undefined;
+
+  const thinking = options.thinking ?? model.thinking ?? params.thinking;
+  const effort = options.reasoningEffort ?? options.reasoning_effort ?? asRecord(options.reasoning).effort;
+  params.thinking = typeof thinking === "boolean" ? { type: thinking ? "enabled" : "disabled" } : thinking;
+  params.reasoning_effort = effort ?? model.reasoningEffort ?? params.reasoning_effort;
+  Object.assign(params, options.modelKwargs);
+
+  // Thinking refuses a forced tool. createAgent says "any" in every round, which must not end thinking.
+  const mayStopThinking = params.thinking === undefined && options.tool_choice !== "any";
+  if (forcesTool(params) && (mayStopThinking || asksForStructuredOutput(options))) {
     params.thinking = { type: "disabled" };
     params.reasoning_effort = undefined;
   }
-  return base;
+}
+
+/** A tool as a request holds it. */
+export function toDefinition(tool: unknown, strict: boolean | undefined): Fields {
+  if (isServerTool(tool)) return tool;
+  const definition = asRecord(asRecord(tool).type === "function" ? tool : convertToOpenAITool(tool as Fields));
+  return strict === undefined ? definition : { ...definition, function: { ...asRecord(definition.function), strict } };
+}
+
+/**
+ * Where thinking stays on, a forced tool cannot be sent. This leaves the choice to the model,
+ * and gives the call that the reply must then hold: a tool's name, or "" for any.
+ */
+export function relaxToolChoice(params: Fields): string | undefined {
+  if (!forcesTool(params) || !isThinking(params)) return undefined;
+  const required = chosenTool(params);
+  params.tool_choice = "auto";
+  return required;
 }
 
 /** What we take from the OpenAI client's options. Its OPENAI_* defaults are not among it. */
 export function httpSettings(
   config: ChatDeepSeek["clientConfig"],
-  call: object,
+  call: Fields,
 ): Pick<Post, "baseURL" | "headers" | "query" | "fetch"> {
-  const { headers: own, options } = call as Fields;
-  const headers: Record<string, string> = {};
-  for (const given of [config.defaultHeaders, own, asRecord(options).headers]) {
+  const options = asRecord(call.options);
+  const headers: Post["headers"] = {};
+  if (config.organization) headers["openai-organization"] = config.organization;
+  if (config.project) headers["openai-project"] = config.project;
+  for (const given of [config.defaultHeaders, call.headers, options.headers]) {
     const entries =
       Symbol.iterator in Object(given) ? (given as Iterable<[string, unknown]>) : Object.entries(asRecord(given));
-    for (const [name, value] of entries) if (typeof value === "string") headers[name.toLowerCase()] = value;
+    for (const [name, value] of entries) {
+      if (value !== undefined)
+        headers[name.toLowerCase()] = value === null ? null : [value as string].flat().join(", ");
+    }
   }
   const { fetch: custom, fetchOptions } = config;
   return {
     baseURL: config.baseURL!,
     headers,
-    query: config.defaultQuery,
+    query: { ...config.defaultQuery, ...(options.query as Post["query"]) },
     fetch: fetchOptions ? (url, init) => (custom ?? fetch)(url, { ...(fetchOptions as RequestInit), ...init }) : custom,
   };
 }

@@ -6,23 +6,29 @@ import type { AIMessage, AIMessageChunk, BaseMessage, MessageContent } from "@la
 import { ChatGenerationChunk, type ChatResult } from "@langchain/core/outputs";
 import type { Runnable } from "@langchain/core/runnables";
 import { ChatDeepSeek, type ChatDeepSeekCallOptions, type ChatDeepSeekInput } from "@langchain/deepseek";
+import type { ModelProfile } from "@langchain/core/language_models/profile";
 import { v4 as randomUUID } from "@langchain/core/utils/uuid";
-import { normalize } from "../messages/normal.js";
-import { DEFAULT_MODEL, resolveConnection } from "../protocol/connection.js";
 import { ToolLoopError, requireCount } from "../errors.js";
-import { type Fields, asRecord, asString } from "../support/json.js";
-import { JoinedChunk, type Piece, lastChunk, pullPieces, toStreamEvents, tokenChunk } from "./chunks.js";
+import { toMessage } from "../messages/build.js";
+import { normalizeAll } from "../messages/normal.js";
+import { estimateTokens } from "../messages/tokens.js";
+import { isTracer } from "../private-apis.js";
+import { DEFAULT_MODEL, resolveConnection } from "../protocol/connection.js";
 import type { ModelEvent } from "../protocol/events.js";
-import { type ThinkingOptions, httpSettings, withThinking } from "./params.js";
-import { encodeRequest } from "../protocol/request.js";
-import { type Exchange, send } from "../protocol/send.js";
+import { profileOf } from "../protocol/models.js";
+import type { Fields } from "../support/json.js";
+import { ask } from "./ask.js";
+import { JoinedChunk, type Piece, lastChunk, pullPieces, toStreamEvents, tokenChunk } from "./chunks.js";
+import { checkModelFields } from "./fields.js";
+import { type SamplingOptions, type ThinkingOptions, completeParams } from "./params.js";
 
 export interface SafeChatDeepSeekInput extends ChatDeepSeekInput, ThinkingOptions {
   /** Milliseconds before the first retry; each later one waits twice as long. Default 500. */
   retryDelay?: number;
 }
 
-export interface SafeChatDeepSeekCallOptions extends ChatDeepSeekCallOptions, Pick<ThinkingOptions, "thinking"> {
+export interface SafeChatDeepSeekCallOptions
+  extends ChatDeepSeekCallOptions, SamplingOptions, Pick<ThinkingOptions, "thinking"> {
   /** Streams the reply, and is told of each token and each retry. */
   onEvent?: (event: ModelEvent) => void;
   maxRetries?: number;
@@ -31,12 +37,12 @@ export interface SafeChatDeepSeekCallOptions extends ChatDeepSeekCallOptions, Pi
 }
 
 type Options = Partial<SafeChatDeepSeekCallOptions>;
-type Listening = Pick<Exchange, "messageId" | "signal" | "onEvent" | "heedsRetry">;
+
+/** LangChain's own coercion refuses `latest_reminder`, and fails on bad arguments. */
+const withMessages = (input: BaseLanguageModelInput) => (Array.isArray(input) ? input.map(toMessage) : input);
 
 // ChatDeepSeek takes no type parameter, so our call options are declared on its methods here.
 export interface SafeChatDeepSeek {
-  invoke(input: BaseLanguageModelInput, options?: Options): Promise<AIMessageChunk>;
-  stream(input: BaseLanguageModelInput, options?: Options): ReturnType<ChatDeepSeek["stream"]>;
   bindTools(
     tools: Parameters<ChatDeepSeek["bindTools"]>[0],
     options?: Options,
@@ -52,27 +58,34 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
   reasoningEffort: ThinkingOptions["reasoningEffort"];
   maxRetries: number;
   retryDelay: number;
+  maxConcurrency: number | undefined;
+  onFailedAttempt: SafeChatDeepSeekInput["onFailedAttempt"];
 
   constructor(model: string, fields?: Omit<SafeChatDeepSeekInput, "model">);
   constructor(fields?: SafeChatDeepSeekInput);
   constructor(first?: string | SafeChatDeepSeekInput, second?: SafeChatDeepSeekInput) {
     const fields = typeof first === "string" ? { ...second, model: first } : (first ?? {});
-    const { configuration } = fields;
+    checkModelFields(fields);
+    if (fields.maxConcurrency !== undefined) requireCount("maxConcurrency", fields.maxConcurrency, 1);
+    const { configuration, baseUrl } = fields as typeof fields & { baseUrl?: string };
     const givenKey = fields.apiKey || (configuration?.apiKey ?? undefined);
     if (typeof givenKey === "function") throw new ToolLoopError("invalid_options", "apiKey must be a string.");
-    const { baseURL, apiKey } = resolveConnection({ baseURL: configuration?.baseURL, apiKey: givenKey });
+    const { baseURL, apiKey } = resolveConnection({ baseURL: configuration?.baseURL ?? baseUrl, apiKey: givenKey });
     const model = fields.model || fields.modelName || DEFAULT_MODEL;
-    super({ ...fields, model, apiKey, configuration: { ...configuration, apiKey: undefined, baseURL } });
+    // Named even when undefined, so that LangChain does not fill them from OPENAI_* variables.
+    const own = { apiKey: undefined, organization: configuration?.organization, baseURL };
+    super({ ...fields, model, apiKey, configuration: { ...configuration, ...own } });
     this.thinking = fields.thinking;
     this.reasoningEffort = fields.reasoningEffort ?? fields.reasoning?.effort ?? undefined;
-    this.maxRetries = fields.maxRetries ?? 3;
+    this.maxRetries = fields.maxRetries ?? configuration?.maxRetries ?? 3;
     this.retryDelay = fields.retryDelay ?? 500;
+    this.maxConcurrency = fields.maxConcurrency;
+    this.onFailedAttempt = fields.onFailedAttempt;
+    this.name = (fields as { name?: string }).name;
     this.timeout ??= configuration?.timeout ?? 30 * 60_000;
     requireCount("maxRetries", this.maxRetries, 0);
     requireCount("retryDelay", this.retryDelay, 0);
     requireCount("timeout", this.timeout, 1);
-    if ((this.n ?? 1) !== 1)
-      throw new ToolLoopError("invalid_options", "DeepSeek gives one reply a request. Leave n out.");
   }
 
   static override lc_name(): string {
@@ -91,14 +104,35 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
     options?: this["ParsedCallOptions"],
     extra?: { streaming?: boolean },
   ): ReturnType<ChatDeepSeek["invocationParams"]> {
-    return withThinking(super.invocationParams(options, extra), this, options ?? {});
+    const params = super.invocationParams({ ...options, tools: undefined } as typeof options, extra);
+    completeParams(params as Fields, this, (options ?? {}) as Fields);
+    return params;
   }
 
-  /** An estimate, by DeepSeek's rule of thumb. The stock method downloads OpenAI's tokenizer. */
+  override get profile(): ModelProfile {
+    return { ...profileOf(this.model) };
+  }
+
+  /** An estimate of all that these messages add to a request. Give it to `trimMessages` as its `tokenCounter`. */
+  readonly countTokens = (messages: readonly unknown[]): number =>
+    normalizeAll(messages).reduce((sum, turn) => sum + estimateTokens(turn), 0);
+
+  /** The stock methods download OpenAI's tokenizer. */
   override getNumTokens(content: MessageContent): Promise<number> {
-    const { text } = normalize(["user", content]);
-    const wide = text.replace(/[^\u0100-\uffff]+/g, "").length;
-    return Promise.resolve(Math.ceil(0.3 * (text.length + wide)));
+    return Promise.resolve(this.countTokens([["ai", content]]) - this.countTokens([""]));
+  }
+
+  override getNumTokensFromMessages(messages: BaseMessage[]) {
+    const countPerMessage = normalizeAll(messages).map(estimateTokens);
+    return Promise.resolve({ totalCount: countPerMessage.reduce((sum, count) => sum + count, 0), countPerMessage });
+  }
+
+  override async invoke(input: BaseLanguageModelInput, options?: Options): Promise<AIMessageChunk> {
+    return super.invoke(withMessages(input), options);
+  }
+
+  override async stream(input: BaseLanguageModelInput, options?: Options): ReturnType<ChatDeepSeek["stream"]> {
+    return super.stream(withMessages(input), options);
   }
 
   override async _generate(
@@ -110,12 +144,10 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
     let message: AIMessage | undefined;
     if ((this.streaming || onEvent) && runManager?.handlers.length) {
       // A callback cannot take tokens back. A trace only notes them.
-      const heedsRetry = !runManager.handlers.some(
-        (each) => each.handleLLMNewToken && each.name !== "langchain_tracer",
-      );
+      const heedsRetry = !runManager.handlers.some((each) => each.handleLLMNewToken && !isTracer(each));
       for await (const chunk of this.chunks(messages, options, runManager, heedsRetry)) message = chunk.whole;
     } else {
-      message = await this.ask(messages, options, { messageId: randomUUID(), signal, onEvent, heedsRetry: true });
+      message = await ask(this, messages, options, { messageId: randomUUID(), signal, onEvent, heedsRetry: true });
     }
     const { content, usage_metadata: usage } = message!;
     const tokenUsage = usage && {
@@ -175,31 +207,7 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
         (options as Options).onEvent?.(event);
         if (event.type !== "retry") push(event);
       };
-      return this.ask(messages, options, { messageId, signal, onEvent, heedsRetry });
-    });
-  }
-
-  private async ask(
-    messages: BaseMessage[],
-    options: this["ParsedCallOptions"],
-    listening: Listening,
-  ): Promise<AIMessage> {
-    const stream = (this.streaming || !!listening.onEvent) && !this.disableStreaming;
-    const params: Fields = this.invocationParams(options, { streaming: stream });
-    params.stream = stream;
-    if (!stream) params.stream_options = undefined;
-    const { body, turns } = encodeRequest(params, messages);
-    return send({
-      ...listening,
-      post: { ...httpSettings(this.clientConfig, options), apiKey: this.apiKey as string, body },
-      history: turns,
-      outputTool:
-        "ls_structured_output_format" in options
-          ? asString(asRecord(asRecord(params.tool_choice).function).name)
-          : undefined,
-      timeout: this.timeout!,
-      maxRetries: (options as Options).maxRetries ?? this.maxRetries,
-      retryDelay: this.retryDelay,
+      return ask(this, messages, options, { messageId, signal, onEvent, heedsRetry });
     });
   }
 }

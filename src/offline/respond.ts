@@ -65,17 +65,21 @@ function partsOf(reply: ScriptedReply, request: FakeRequest) {
   return {
     head: { id: `completion-${position}`, created: 0, model: request.model },
     calls,
-    served: { server_tool_calls: reply.serverToolCalls, annotations: reply.annotations },
+    served: { server_tool_calls: reply.serverToolCalls, annotations: reply.annotations, ...reply.fields },
     text: reply.text ?? "",
     reasoning: reply.reasoning ?? (isThinking(request) ? "" : undefined),
     finishReason: reply.finishReason ?? (calls.length > 0 ? "tool_calls" : "stop"),
   };
 }
 
+const logprobsOf = ({ logprobs }: ScriptedReply) => logprobs && { content: logprobs };
+
 function toCompletion(reply: ScriptedReply, request: FakeRequest): string {
   const { head, calls, served, text, reasoning, finishReason } = partsOf(reply, request);
   const message = { role: "assistant", content: text, reasoning_content: reasoning, tool_calls: calls[0] && calls };
-  const choices = [{ index: 0, message: { ...message, ...served }, finish_reason: finishReason }];
+  const choices = [
+    { index: 0, message: { ...message, ...served }, logprobs: logprobsOf(reply), finish_reason: finishReason },
+  ];
   return JSON.stringify({ ...head, object: "chat.completion", choices, usage: reply.usage });
 }
 
@@ -85,7 +89,9 @@ const tokensOf = (text: string) => text.match(new RegExp(`.{1,${4 + (text.length
 function toEvents(reply: ScriptedReply, request: FakeRequest): string[] {
   const { head, calls, served, text, reasoning, finishReason } = partsOf(reply, request);
   const event = (delta: object, finish: string | null = null, usage: object | null = null) => {
-    const choices = [{ index: 0, delta, finish_reason: finish }];
+    const choices = [
+      { index: 0, delta, logprobs: finish === null ? undefined : logprobsOf(reply), finish_reason: finish },
+    ];
     return `data: ${JSON.stringify({ ...head, object: "chat.completion.chunk", choices, usage })}\n\n`;
   };
   return [

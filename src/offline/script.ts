@@ -22,6 +22,10 @@ export interface ScriptedReply {
   /** What DeepSeek's own tools did, and the citations that came of it. Both are in the API's format. */
   serverToolCalls?: unknown[];
   annotations?: unknown[];
+  /** Any other field of the message, such as `title`. */
+  fields?: Fields;
+  /** The entries of `logprobs.content`. */
+  logprobs?: unknown[];
   /** Default: "tool_calls" when there are calls, else "stop". */
   finishReason?: string;
   /** In the API's format. There is none unless you give it. */
@@ -57,7 +61,7 @@ export type Step = string | ScriptedReply | ScriptedError | ScriptedBody | Scrip
 export type Responder = (request: FakeRequest, signal: AbortSignal) => Step | Promise<Step>;
 
 const FIELDS = new Set(
-  "text reasoning calls serverToolCalls annotations finishReason usage pace disconnect status error headers body hang".split(
+  "text reasoning calls serverToolCalls annotations fields logprobs finishReason usage pace disconnect status error headers body hang".split(
     " ",
   ),
 );

@@ -1,7 +1,7 @@
 import { listen } from "#platform/listen";
 import { openRecording } from "#platform/recording";
 import { DEFAULT_MODEL, NO_KEY } from "../protocol/connection.js";
-import { DEEPSEEK_MODELS, findRefusal } from "../protocol/rules.js";
+import { findRefusal } from "../protocol/rules.js";
 import { ToolLoopError, reasonOf } from "../errors.js";
 import { onAbort, unlessAborted } from "../support/abort.js";
 import { isRecord, tryParse } from "../support/json.js";
@@ -68,7 +68,7 @@ export async function startFakeDeepSeek(options: FakeOptions = {}): Promise<Fake
       }
       requests.push(request);
       // A recording has been judged by a real server, whose rules and models may be others.
-      const refusal = !recording && findRefusal(request, models ?? DEEPSEEK_MODELS);
+      const refusal = !recording && findRefusal(request, models);
       if (refusal) throw new Error(refusal);
       return respond(request, checkStep(await unlessAborted(answer(request, signal), signal)), signal);
     } catch (error) {

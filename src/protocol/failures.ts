@@ -1,8 +1,34 @@
+import { ContextOverflowError, stampRetryable } from "@langchain/core/errors";
 import { type ErrorCode, ToolLoopError, reasonOf } from "../errors.js";
 import { asRecord, asString, excerpt, tryParse } from "../support/json.js";
 import { type Connection, hideKey } from "./connection.js";
 
-function diagnose(status: number): [ErrorCode, string] {
+const TRANSIENT = new Set<ErrorCode>([
+  "rate_limited",
+  "server_error",
+  "network",
+  "timeout",
+  "broken_reply",
+  "empty_reply",
+  "leaked_call",
+]);
+
+export const isTransient = ({ code }: ToolLoopError) => TRANSIENT.has(code);
+
+/** Tells LangChain's retry middleware whether another try could help. */
+export const stamped = (error: ToolLoopError) => stampRetryable(error, isTransient(error));
+
+// DeepSeek's words, and those of the other servers that host its models.
+const TOO_LONG =
+  /maximum context length|context_length_exceeded|exceed\w* (the )?(\w+ ){0,2}context (length|window|size)|prompt is too long|range of input length/i;
+const FILTERED = /content exists risk|content_filter|data_?inspection_?failed|content management policy/i;
+
+function diagnose(status: number, words: string): [ErrorCode, string] {
+  if ([200, 400, 413, 422, 500].includes(status)) {
+    if (TOO_LONG.test(words))
+      return ["context_overflow", "Send a shorter history, as with keepWithin, or lower maxTokens."];
+    if (FILTERED.test(words)) return ["filtered_reply", "The server's content filter refused the request. Reword it."];
+  }
   if (status === 401 || status === 403) return ["bad_key", "Check DEEPSEEK_API_KEY."];
   if (status === 402) return ["no_balance", "Top up the account at platform.deepseek.com."];
   if (status === 429) return ["rate_limited", "Wait, or send fewer requests at once."];
@@ -12,22 +38,24 @@ function diagnose(status: number): [ErrorCode, string] {
   return ["bad_request", ""];
 }
 
-/** The error for a refusal, in the server's own words. The status decides the code. */
+/** The error for a refusal, in the server's own words. */
 export function httpFailure(status: number, body: string, retryAfter?: string): ToolLoopError {
   const { error, message, detail } = asRecord(tryParse(body));
   const words = asString(asRecord(error).message ?? error ?? message ?? detail) || body.trim() || "(no message)";
-  const [code, advice] = diagnose(status);
+  const [code, advice] = diagnose(status, `${asString(asRecord(error).code)} ${words}`);
   const what = status === 200 ? "The server reported an error" : `HTTP ${status}`;
   const wait = parseRetryAfter(retryAfter);
   const said = excerpt(words, 2000);
   return new ToolLoopError(code, `${what}: ${said}${advice && (said.endsWith(".") ? " " : ". ") + advice}`, {
     status,
     serverMessage: said,
+    ...(code === "context_overflow" && { cause: new ContextOverflowError(said) }),
     ...(wait !== undefined && { retryAfter: wait }),
   });
 }
 
 export function networkFailure({ baseURL, apiKey }: Connection, thrown: unknown): ToolLoopError {
+  if (asRecord(thrown).name === "AbortError") return new ToolLoopError("aborted", "The request was aborted by fetch.");
   // No `cause`: a custom fetch's error can hold the request, and with it the key.
   const reason = hideKey(reasonOf(thrown), apiKey);
   return new ToolLoopError(

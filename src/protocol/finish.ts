@@ -5,29 +5,50 @@ import type { Call, Turn } from "../messages/normal.js";
 import { withUsableIds } from "../messages/pairing.js";
 import { ToolLoopError } from "../errors.js";
 import { type Fields, asRecord, asString, excerpt } from "../support/json.js";
+import { hasLeakedCall } from "./leaked-calls.js";
 import { type Reply, isFinished } from "./reply.js";
+import { trueName } from "./tool-names.js";
 
 export interface ReplyContext {
   /** Ours, not the completion's: LangGraph replaces a message whose id it has seen. */
   messageId: string;
   history: readonly Turn[];
-  /** Structured output is the arguments of a call to this tool, so a reply without one is no reply. */
-  outputTool?: string | undefined;
+  /** The name that was sent for each tool that needed another. */
+  aliases?: ReadonlyMap<string, string> | undefined;
+  /** A reply without a usable call to this tool is no reply. "" stands for any tool. */
+  requiredCall?: string | undefined;
+  /** The caller answers invalid calls. A stock loop would end on a reply that has only those. */
+  keepInvalidCalls?: boolean | undefined;
+}
+
+export class MissingCall extends ToolLoopError {
+  constructor(name: string) {
+    const message = name ? `no usable call to ${name}, so no output` : "no tool call, though one is required";
+    super("broken_reply", `The reply holds ${message}. Try again.`);
+  }
 }
 
 /** The one check that every calling style goes through: a finished reply, or an error. */
-export function finishReply(reply: Reply, { messageId, history, outputTool }: ReplyContext): AIMessage {
+export function finishReply(reply: Reply, context: ReplyContext): AIMessage {
+  const { messageId, history, aliases, requiredCall } = context;
   const calls = reply.calls.map(({ id, name, arguments: args, error }): Call => ({
     id,
-    name,
+    name: aliases?.size ? trueName(name, aliases) : name,
     ...(error ? { args, error } : parseArguments(args)),
   }));
   const fault = findFault(reply.finishReason, reply.text, calls);
+  if (fault && reply.extras.has("refusal"))
+    fault.message += ` It said: ${excerpt(asString(reply.extras.get("refusal")))}`;
   if (fault) throw fault;
-  if (outputTool && !calls.some(({ name, error }) => name === outputTool && !error)) {
+  const usable = calls.filter(({ error }) => error === undefined);
+  if (requiredCall === "" ? calls.length === 0 : requiredCall && !usable.some(({ name }) => name === requiredCall)) {
+    throw new MissingCall(requiredCall!);
+  }
+  if (calls.length > 0 && usable.length === 0 && !context.keepInvalidCalls) {
+    const { name, error } = calls[0]!;
     throw new ToolLoopError(
       "broken_reply",
-      `The reply holds no usable call to ${outputTool}, so no output. Try again.`,
+      `The reply holds only invalid calls. The arguments for ${excerpt(name, 128)} cannot be used, because ${error}. Try again, or pass keepInvalidCalls and answer them.`,
     );
   }
   return replyMessage(reply, messageId, calls.length > 0 ? withUsableIds(calls, history) : calls);
@@ -43,23 +64,31 @@ export function partialReply(reply: Reply, messageId: string): AIMessage {
   );
 }
 
-// DeepSeek's own markup for calls, old and new, and that of the open models on other servers.
-const CALL_MARKUP = /<\/?\s?[｜|]{1,2}\s?(DSML\s?[｜|]|tool[▁_]calls?[▁_]begin)|<tool_call>\s*(\{|<function)/;
-const INLINE_CODE = /(?<!`)`[^`\n]+`(?!`)/g;
+const BAD_ENDING =
+  /^(insufficient_system_resource|abort(ed)?|cancell?ed|(\w+_)?error|timeout|malformed_\w+|incomplete)$/i;
+const FILTERED =
+  /^(content_filter(ed)?|refusal|safety|sensitive|recitation|prohibited_content|blocklist|guardrail_intervened)$/i;
+const CUT = /^(length|max_(output_)?tokens|model_length|model_context_window_exceeded)$/i;
+
+/** The same check for another provider's model. They have many words for a good ending, so an unknown one passes. */
+export function findOtherFault(reason: string, text: string, calls: readonly Call[]): ToolLoopError | undefined {
+  const isKnown = isFinished(reason) || [BAD_ENDING, FILTERED, CUT].some((words) => words.test(reason));
+  return findFault(isKnown ? reason : "stop", text, calls);
+}
 
 /** Why a reply is neither an answer nor a request for tools, if it is not. */
 export function findFault(finishReason: string, text: string, calls: readonly Call[]): ToolLoopError | undefined {
-  if (/^(length|max_tokens)$/i.test(finishReason)) {
+  if (CUT.test(finishReason)) {
     return new ToolLoopError("cut_reply", "The reply was cut at the token limit. Raise maxTokens, or ask for less.");
   }
-  if (finishReason === "content_filter") {
+  if (FILTERED.test(finishReason)) {
     return new ToolLoopError("filtered_reply", "The server's content filter stopped the reply. Reword the question.");
   }
   if (!isFinished(finishReason)) {
     const why = finishReason ? `with the reason "${excerpt(finishReason, 60)}"` : "before it was finished";
     return new ToolLoopError("broken_reply", `The reply ended ${why}. Try again.`);
   }
-  if (CALL_MARKUP.test(text) && CALL_MARKUP.test(text.replace(INLINE_CODE, ""))) {
+  if (hasLeakedCall(text)) {
     return new ToolLoopError(
       "leaked_call",
       "The model wrote a tool call into its text. Try again, or shorten the history.",
@@ -77,18 +106,23 @@ export function findFault(finishReason: string, text: string, calls: readonly Ca
 
 function replyMessage(reply: Reply, id: string, calls: readonly Call[]): AIMessage {
   const { head = {}, usage, logprobs } = reply;
+  const { id: completionId, model, system_fingerprint: fingerprint, ...others } = head;
+  const extras = Object.fromEntries(reply.extras);
+  if (reply.reasoning) extras.reasoning_content = reply.reasoning;
   return new AIMessage({
     id,
     content: reply.text,
     ...callFields(calls),
-    additional_kwargs: reply.reasoning ? { reasoning_content: reply.reasoning } : {},
+    additional_kwargs: extras,
     usage_metadata: usage && toUsage(usage),
     response_metadata: {
+      ...others,
       model_provider: "deepseek",
-      model_name: asString(head.model),
-      completion_id: head.id,
-      system_fingerprint: head.system_fingerprint,
+      model_name: asString(model),
+      completion_id: completionId,
+      system_fingerprint: fingerprint,
       finish_reason: reply.finishReason,
+      ...(reply.reasoningField && { reasoning_field: reply.reasoningField }),
       ...(usage && { usage }),
       ...(logprobs.length > 0 && { logprobs: { content: logprobs } }),
     },

@@ -10,6 +10,7 @@ import { MAX_REPLY_CHARACTERS, type Reply, tooLarge } from "./reply.js";
 // One JSON body or one event; room for the escapes of the longest reply.
 const MAX_PIECE_CHARACTERS = 2 * MAX_REPLY_CHARACTERS;
 const MAX_ERROR_CHARACTERS = 64_000;
+const MAY_BE_OURS = /"(choices|error)"\s*:/;
 
 /**
  * Reads a response into a Reply. Whether it is JSON or an event stream is told by its first
@@ -20,6 +21,7 @@ export class ResponseReader implements Receiver {
   private retryAfter: string | undefined;
   private form: "unknown" | "whole" | "events" = "unknown";
   private body = "";
+  private firstIgnored = "";
   private sinceLastEvent = 0;
   private done = false;
   private readonly decode = network.createDecoder();
@@ -27,8 +29,7 @@ export class ResponseReader implements Receiver {
   private readonly events = createParser({
     onEvent: ({ event, data }) => this.readEvent(event, data),
     onComment: () => (this.sinceLastEvent = 0),
-    // A plain body, often an error, can follow keep-alive comments with no "data:" before it.
-    onError: ({ line = "" }) => (this.body += `${line}\n`),
+    onError: ({ line = "" }) => this.readOtherLine(line),
   });
 
   constructor(
@@ -46,7 +47,7 @@ export class ResponseReader implements Receiver {
     if (this.form === "unknown") {
       text = text.trimStart();
       if (text === "") return false;
-      this.form = this.status < 300 && /^[:deir]/.test(text) ? "events" : "whole";
+      this.form = this.status < 300 && !/^[{[<]/.test(text) ? "events" : "whole";
     }
     this.sinceLastEvent += text.length;
     if (this.form === "events") this.events.feed(text);
@@ -60,17 +61,28 @@ export class ResponseReader implements Receiver {
   end(): void {
     if (this.status >= 300) throw httpFailure(this.status, this.hideKey(this.body), this.retryAfter);
     if (this.form === "events") this.events.feed("\n\n");
-    if (this.body && !this.reply.head) this.readCompletion(this.body, tryParse(this.body));
+    const whole = this.body || this.firstIgnored;
+    if (whole && !this.reply.head) this.readCompletion(whole, tryParse(whole));
     // Among events, stray JSON is an error or a damaged chunk. Either way the reply is not whole.
     else if (this.body.includes("{")) throw httpFailure(200, this.hideKey(this.body));
+    this.reply.end();
+  }
+
+  /** SSE says to ignore an unknown field. But a plain body, often an error, can follow keep-alive comments. */
+  private readOtherLine(line: string): void {
+    const isField = /^[\w.-]+(:|$)/.test(line) && !line.startsWith("error:") && !MAY_BE_OURS.test(line);
+    if (isField) this.firstIgnored ||= line;
+    else this.body += `${line}\n`;
   }
 
   private readEvent(event: string | undefined, data: string): void {
     this.sinceLastEvent = 0;
-    if (this.done || event === "ping" || data === "") return;
+    if (this.done || data === "") return;
     if (event === "error") throw httpFailure(200, this.hideKey(data));
     if (data.startsWith("[DONE]")) this.done = true;
-    else this.readCompletion(data, this.chunks.parse(data));
+    // An event of another name, such as "ping", is for another listener.
+    else if (!event || event === "message" || MAY_BE_OURS.test(data) || data.includes('"usage"'))
+      this.readCompletion(data, this.chunks.parse(data));
   }
 
   private readCompletion(json: string, completion: unknown): void {

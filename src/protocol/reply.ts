@@ -3,6 +3,7 @@ import { ToolLoopError } from "../errors.js";
 import { type Fields, asArray, asRecord, asString, isRecord } from "../support/json.js";
 import { CallList, readCallDelta } from "./calls.js";
 import type { Token } from "./events.js";
+import { ThinkTags } from "./think-tags.js";
 
 export const MAX_REPLY_CHARACTERS = 16_000_000;
 const MAX_CALLS = 2000;
@@ -12,6 +13,9 @@ export const isFinished = (finishReason: string) => FINISHED.test(finishReason);
 
 export const tooLarge = (what: string) =>
   new ToolLoopError("reply_too_large", `The reply has more than ${what}. Ask for less at a time.`);
+
+const READ_IN_DELTA = new Set(["role", "content", "reasoning_content", "reasoning", "tool_calls", "index"]);
+const READ_IN_COMPLETION = new Set(["choices", "usage", "object", "created"]);
 
 /** `+=` would keep an object alive for every token, at ten times the size of the text. */
 class TextBuilder {
@@ -33,14 +37,19 @@ export class Reply {
   private readonly callList = new CallList();
   readonly calls = this.callList.calls;
   finishReason = "";
-  /** The first completion, for its id and model. */
+  /** The completion's own fields, such as its id and model. Undefined until one has arrived. */
   head: Fields | undefined;
   usage: Fields | undefined;
   logprobs: unknown[] = [];
-  readonly serverToolCalls: unknown[] = [];
-  readonly annotations: unknown[] = [];
+  /** The message's other fields, such as `server_tool_calls`, `annotations` and `title`. */
+  readonly extras = new Map<string, unknown>();
+  /** Set when the server calls it `reasoning`, as vLLM, Ollama and OpenRouter do. */
+  reasoningField: "reasoning" | undefined;
+  private readonly tags = new ThinkTags((type, text) => this.addToken(type, text));
+  private hasOwnReasoning = false;
   private hasDeltas = false;
   private size = 0;
+  private extraSize = 0;
 
   constructor(private readonly onToken?: (token: Token) => void) {}
 
@@ -54,11 +63,11 @@ export class Reply {
 
   /** `json` is the text that `completion` was parsed from. */
   add(completion: Fields, json: string): void {
-    this.head ??= completion;
     if (isRecord(completion.usage)) this.usage = completion.usage;
     const choice = asRecord(asArray(completion.choices)[0]);
-    const [delta, sizeBefore] = [asRecord(choice.delta), this.size];
-    this.addDelta(delta, json, false);
+    if (!this.head?.model || choice.finish_reason) this.addHead(completion);
+    const sizeBefore = this.size;
+    this.addDelta(asRecord(choice.delta), json, false);
     this.hasDeltas ||= this.size > sizeBefore;
     // After deltas, a whole message only says them again.
     if (choice.message && !this.hasDeltas) this.addDelta(asRecord(choice.message), json, true);
@@ -69,20 +78,35 @@ export class Reply {
     if (reason && (!this.finishReason || isFinished(this.finishReason))) this.finishReason = reason;
   }
 
+  /** Call when nothing more will come. */
+  end(): void {
+    this.tags.end();
+  }
+
+  // Some gateways open with a chunk whose id and model are empty.
+  private addHead(completion: Fields): void {
+    const head = (this.head ??= {});
+    for (const key in completion) if (completion[key] && !READ_IN_COMPLETION.has(key)) head[key] ||= completion[key];
+  }
+
   private addToken(type: Token["type"], text: string): void {
     if (text === "") return;
-    this.grow(text);
     this.said[type].add(text);
     this.onToken?.({ type, text });
   }
 
   private addDelta(delta: Fields, json: string, isWhole: boolean): void {
-    // vLLM, Ollama and OpenRouter call it `reasoning`.
-    this.addToken("reasoning", asString(delta.reasoning_content) || asString(delta.reasoning));
-    this.addToken("text", textOf(delta.content));
+    if (delta.reasoning && !delta.reasoning_content) this.reasoningField = "reasoning";
+    const reasoning = asString(delta.reasoning_content) || asString(delta.reasoning);
+    if (reasoning) {
+      // This server keeps reasoning apart, so tags in the text belong to the answer.
+      if (!this.hasOwnReasoning) this.tags.end();
+      this.hasOwnReasoning = true;
+      this.addToken("reasoning", this.grow(reasoning));
+    }
+    if (delta.content != null) this.addContent(delta.content);
     if (delta.refusal) this.finishReason = "content_filter";
-    if (delta.server_tool_calls) this.keep(this.serverToolCalls, delta.server_tool_calls);
-    if (delta.annotations) this.keep(this.annotations, delta.annotations);
+    for (const key in delta) if (!READ_IN_DELTA.has(key)) this.addExtra(key, delta[key]);
     if (!delta.tool_calls) return;
 
     let reread: Arguments | undefined;
@@ -96,24 +120,35 @@ export class Reply {
     }
   }
 
-  private keep(list: unknown[], items: unknown): void {
-    for (const item of asArray(items)) {
-      this.grow(JSON.stringify(item));
-      list.push(item);
+  /** Some gateways send a list of parts, and some send a token of digits as a number. */
+  private addContent(content: unknown): void {
+    if (typeof content === "string" || typeof content === "number") return this.tags.add(this.grow(String(content)));
+    for (const part of [content].flat()) {
+      const { type, text, thinking, reasoning } = asRecord(part);
+      if (type === "reasoning" || type === "thinking") {
+        const pieces = [text ?? thinking ?? reasoning].flat().map((each) => asString(asRecord(each).text ?? each));
+        // Beside reasoning in its own field, these say it again.
+        if (!this.hasOwnReasoning) this.addToken("reasoning", this.grow(pieces.join("")));
+      } else if (typeof (text ?? part) === "string") this.addContent(text ?? part);
+      else this.addExtra("content_parts", [part]);
     }
   }
 
-  private grow(text: string): void {
-    this.size += text.length;
-    if (this.size > MAX_REPLY_CHARACTERS) throw tooLarge(`${MAX_REPLY_CHARACTERS} characters`);
+  /** Lists and texts come in pieces. Any other value comes whole. */
+  private addExtra(key: string, value: unknown): void {
+    const before = this.extras.get(key);
+    if (value == null || value === before || (value as string | unknown[]).length === 0) return;
+    // Not `grow`: a message that follows an extra still has to be read.
+    this.extraSize += JSON.stringify(value).length;
+    this.grow("");
+    if (Array.isArray(before) && Array.isArray(value)) for (const item of value) before.push(item);
+    else if (typeof before === "string" && typeof value === "string") this.extras.set(key, before + value);
+    else this.extras.set(key, Array.isArray(value) ? [...value] : value);
   }
-}
 
-/** Some gateways send a list of parts, and some send a token of digits as a number. */
-function textOf(content: unknown): string {
-  if (Array.isArray(content)) {
-    const spoken = content.map(asRecord).filter(({ type }) => type !== "reasoning" && type !== "thinking");
-    return spoken.map((part) => asString(part.text)).join("");
+  private grow(text: string): string {
+    this.size += text.length;
+    if (this.size + this.extraSize > MAX_REPLY_CHARACTERS) throw tooLarge(`${MAX_REPLY_CHARACTERS} characters`);
+    return text;
   }
-  return typeof content === "number" ? String(content) : asString(content);
 }

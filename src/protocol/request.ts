@@ -1,25 +1,71 @@
 import type { BaseMessage } from "@langchain/core/messages";
-import { requireSendable } from "../messages/check.js";
+import { ToolLoopError } from "../errors.js";
+import { checkContent, requireSendable } from "../messages/check.js";
 import { type Turn, normalizeAll } from "../messages/normal.js";
 import { withUnusableCallsAnswered } from "../messages/repair.js";
-import { toWire } from "../messages/wire.js";
-import type { Fields } from "../support/json.js";
-import { isThinking, toolNames } from "./request-body.js";
-import { requireToolNames } from "./tool-names.js";
+import { type WireMessage, toWire } from "../messages/wire.js";
+import { type Fields, asArray, asRecord, asString } from "../support/json.js";
+import { isOllama, thinkingSwitch } from "./dialects.js";
+import { canSee, profileOf } from "./models.js";
+import { chosenTool, hasTools, isServerTool, isThinking, toolNames } from "./request-body.js";
+import { aliasesFor, requireToolNames } from "./tool-names.js";
+import { withObjectRoot } from "./tool-schema.js";
 
-/** The body of a request that DeepSeek accepts, or an error that says why there is none. */
-export function encodeRequest(params: Fields, messages: BaseMessage[]): { body: string; turns: Turn[] } {
-  const tools = toolNames(params);
-  requireToolNames(tools);
-  const history = withUnusableCallsAnswered(messages);
-  const turns = normalizeAll(history);
-  requireSendable(turns);
+export interface EncodedRequest {
+  body: string;
+  history: Turn[];
+  /** The name that was sent for each tool whose own name DeepSeek would refuse. */
+  aliases: Map<string, string>;
+}
 
-  const withReasoning = tools.length > 0 && isThinking(params);
-  const request = { ...params, messages: turns.map((turn) => toWire(turn, withReasoning)) };
+/** A request that DeepSeek accepts, or an error that says why there is none. */
+export function encodeRequest(baseURL: string, params: Fields, messages: BaseMessage[]): EncodedRequest {
+  const { model } = params;
+  if (asRecord(params.response_format).type === "json_schema" && profileOf(model)) {
+    throw new ToolLoopError(
+      "invalid_options",
+      `${String(model)} does not take the response_format "json_schema". Use withStructuredOutput's default method, or toolStrategy.`,
+    );
+  }
+  const names = toolNames(params);
+  requireToolNames(names);
+  const aliases = aliasesFor(names);
+  const history = normalizeAll(withUnusableCallsAnswered(messages));
+  const sees = canSee(model);
+  requireSendable(history, checkContent(history, sees));
+
+  const withReasoning = hasTools(params) && isThinking(params);
+  const ollama = isOllama(baseURL, model);
+  const wire = history.map((turn) => {
+    const message = toWire(turn, withReasoning, sees);
+    if (turn.reasoning && (ollama || turn.reasoningField === "reasoning")) message.reasoning = turn.reasoning;
+    if (aliases.size > 0) rename(message, aliases);
+    return message;
+  });
+  const request = { ...params, ...thinkingSwitch(baseURL, params), ...encodeTools(params, aliases), messages: wire };
   const json = JSON.stringify(request);
-  return { body: json.includes("\\ud") ? JSON.stringify(request, wellFormed) : json, turns };
+  return { body: json.includes("\\ud") ? JSON.stringify(request, wellFormed) : json, history, aliases };
 }
 
 // DeepSeek refuses half a surrogate pair, which a careless slice() leaves behind.
 const wellFormed = (_key: string, value: unknown) => (typeof value === "string" ? value.toWellFormed() : value);
+
+function encodeTools(params: Fields, aliases: Map<string, string>): Fields | undefined {
+  if (!hasTools(params)) return undefined;
+  const tools = asArray(params.tools).map((tool) => {
+    if (isServerTool(tool)) return tool;
+    const given = asRecord(asRecord(tool).function);
+    const name = aliases.get(asString(given.name)) ?? given.name;
+    return {
+      ...asRecord(tool),
+      function: { ...given, name, parameters: withObjectRoot(given.parameters, given.name) },
+    };
+  });
+  const name = aliases.get(chosenTool(params));
+  return name ? { tools, tool_choice: { type: "function", function: { name } } } : { tools };
+}
+
+function rename(message: WireMessage, aliases: Map<string, string>): void {
+  if (message.role === "tool" && message.name) message.name = aliases.get(message.name) ?? message.name;
+  for (const { function: call } of message.tool_calls ?? []) call.name = aliases.get(call.name) ?? call.name;
+}

@@ -1,11 +1,11 @@
 import type { AIMessage } from "@langchain/core/messages";
 import { withDeadline, sleep } from "../support/abort.js";
 import { hideKey } from "./connection.js";
-import { type ErrorCode, ToolLoopError, reasonOf } from "../errors.js";
+import { ToolLoopError, reasonOf } from "../errors.js";
 import { type Post, postCompletion } from "./transport.js";
 import type { ModelEvent, Token } from "./events.js";
-import { networkFailure } from "./failures.js";
-import { type ReplyContext, finishReply, partialReply } from "./finish.js";
+import { isTransient, networkFailure } from "./failures.js";
+import { type ReplyContext, MissingCall, finishReply, partialReply } from "./finish.js";
 import { ResponseReader } from "./reader.js";
 import { Reply } from "./reply.js";
 
@@ -18,34 +18,38 @@ export interface Exchange extends ReplyContext {
   onEvent: ((event: ModelEvent) => void) | undefined;
   /** Whether the listener can take tokens back. If not, a reply that has begun is never retried. */
   heedsRetry: boolean;
+  /** The body to send after a reply that lacked the required call. */
+  insist: (() => string) | undefined;
+  /** Told of each failed attempt. If it throws, there is no further one. */
+  onFailedAttempt: ((error: ToolLoopError) => unknown) | undefined;
 }
 
-const TRANSIENT = new Set<ErrorCode>([
-  "rate_limited",
-  "server_error",
-  "network",
-  "timeout",
-  "broken_reply",
-  "empty_reply",
-  "leaked_call",
-]);
 const LONGEST_BACKOFF = 30_000;
 const LONGEST_RETRY_AFTER = 600_000;
 
 /** Sends one request until it gives a finished reply, or until another try would be no use. */
 export async function send(exchange: Exchange): Promise<AIMessage> {
-  const { signal, onEvent } = exchange;
+  const { signal, onEvent, insist } = exchange;
+  let { post } = exchange;
+  // A reply that is likely to be sent back waits until it is checked, if it could not be taken back.
+  const waits = insist !== undefined && !exchange.heedsRetry;
   for (let attempt = 1; ; attempt++) {
-    const reply = new Reply(onEvent && ((token) => tell(onEvent, token)));
+    const reply = new Reply(onEvent && !waits ? (token) => tell(onEvent, token) : undefined);
     try {
-      await receive(exchange, reply);
-      return finishReply(reply, exchange);
+      await receive(exchange, post, reply);
+      const message = finishReply(reply, exchange);
+      for (const type of waits && onEvent ? (["reasoning", "text"] as const) : []) {
+        if (reply[type]) tell(onEvent!, { type, text: reply[type] });
+      }
+      return message;
     } catch (thrown) {
       signal?.throwIfAborted();
-      const error = thrown instanceof ToolLoopError ? thrown : networkFailure(exchange.post, thrown);
-      const wasHeard = onEvent && (reply.text !== "" || reply.reasoning !== "");
+      const error = thrown instanceof ToolLoopError ? thrown : networkFailure(post, thrown);
+      await exchange.onFailedAttempt?.(error);
+      if (insist && error instanceof MissingCall) post = { ...post, body: insist() };
+      const wasHeard = onEvent && !waits && (reply.text !== "" || reply.reasoning !== "");
       const delay = Math.max(error.retryAfter ?? 0, backoff(exchange.retryDelay, attempt));
-      const canRetry = TRANSIENT.has(error.code) && (exchange.heedsRetry || !wasHeard);
+      const canRetry = isTransient(error) && (exchange.heedsRetry || !wasHeard);
       if (!canRetry || attempt > exchange.maxRetries || delay > LONGEST_RETRY_AFTER) {
         if (reply.head) error.partial = partialReply(reply, exchange.messageId);
         throw error;
@@ -56,7 +60,7 @@ export async function send(exchange: Exchange): Promise<AIMessage> {
   }
 }
 
-async function receive({ post, timeout, signal }: Exchange, reply: Reply): Promise<void> {
+async function receive({ timeout, signal }: Exchange, post: Exchange["post"], reply: Reply): Promise<void> {
   const reader = new ResponseReader(reply, (text) => hideKey(text, post.apiKey));
   const timeoutError = () =>
     new ToolLoopError("timeout", `No whole reply came within ${timeout} ms. Try again, or raise timeout.`);

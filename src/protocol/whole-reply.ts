@@ -1,5 +1,5 @@
 import { ToolLoopError } from "../errors.js";
-import type { Fields } from "../support/json.js";
+import { type Fields, asArray } from "../support/json.js";
 import { type Connection, hideKey } from "./connection.js";
 import { networkFailure } from "./failures.js";
 import { ResponseReader } from "./reader.js";
@@ -14,6 +14,9 @@ export interface WholeReply {
   calls?: { id: string; name: string; args: string }[];
   serverToolCalls?: unknown[];
   annotations?: unknown[];
+  /** The message's other fields, such as `title`. */
+  fields?: Fields;
+  logprobs?: unknown[];
   /** "" when the reply ended without one. */
   finishReason: string;
   usage?: Fields;
@@ -46,13 +49,16 @@ export async function readWholeReply(
     const headers = retryAfter === undefined ? undefined : { "retry-after": String(retryAfter / 1000) };
     return { status, error: serverMessage, headers };
   }
+  const { server_tool_calls: served, annotations, ...fields } = Object.fromEntries(reply.extras);
   const unlessEmpty = <T>(list: T[]) => (list.length > 0 ? list : undefined);
   return {
     reasoning: reply.reasoning || undefined,
     text: reply.text || undefined,
     calls: unlessEmpty(reply.calls.map(({ id, name, arguments: args }) => ({ id, name, args }))),
-    serverToolCalls: unlessEmpty(reply.serverToolCalls),
-    annotations: unlessEmpty(reply.annotations),
+    serverToolCalls: unlessEmpty(asArray(served)),
+    annotations: unlessEmpty(asArray(annotations)),
+    fields: Object.keys(fields).length > 0 ? fields : undefined,
+    logprobs: unlessEmpty(reply.logprobs),
     finishReason: reply.finishReason,
     usage: reply.usage,
   };

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { parseArguments } from "../../src/messages/arguments.js";
+import { findJsonFault } from "../../src/messages/json-fault.js";
 import { seeded } from "../seeded.js";
 
 test.each([
@@ -46,6 +47,25 @@ test("any object is read back as it was written, and no beginning of it is accep
       const text = JSON.stringify(args);
       expect(parseArguments(text)).toEqual({ args });
       expect(parseArguments(text.slice(0, 1 + (point % (text.length - 1)))).error).toBeDefined();
+    }),
+    seeded(300),
+  );
+});
+
+test("the fault of damaged JSON is found where the engine's parser stops", () => {
+  const damage = fc.constantFrom("\n", '"', "\\", ",", "}", "]", "x", "");
+  fc.assert(
+    fc.property(fc.json({ maxDepth: 3 }), fc.nat(), damage, (json, point, mark) => {
+      expect(findJsonFault(json)).toBe(json.length);
+      const at = point % json.length;
+      const text = json.slice(0, at) + mark + json.slice(at + 1);
+      try {
+        JSON.parse(text);
+      } catch ({ message }) {
+        // We stop at the start of a bad word, number or escape.
+        const engine = Number(/position (\d+)/.exec(message)?.[1] ?? findJsonFault(text));
+        expect(Math.abs(findJsonFault(text) - engine)).toBeLessThanOrEqual(5);
+      }
     }),
     seeded(300),
   );

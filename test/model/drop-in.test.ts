@@ -105,9 +105,9 @@ test("a stream cannot take text back, so it is retried only before its first tok
 });
 
 test.each([
-  [{ handleLLMNewToken() {} }, "network"],
-  [{ handleLLMEnd() {} }, "right"],
-])("a reply that has begun is retried only if no callback took its tokens: %#", async (handler, ending) => {
+  ["not retried once a callback took its tokens", { handleLLMNewToken() {} }, "network"],
+  ["retried when no callback took its tokens", { handleLLMEnd() {} }, "right"],
+])("a reply that has begun is %s", async (_, handler, ending) => {
   const { model } = await serve([{ text: "wrong", disconnect: true }, "right"], {
     streaming: true,
     callbacks: [handler],

@@ -1,7 +1,7 @@
 // Real exchanges that other projects recorded. They are not ours to ship, so RECORDINGS names their folder.
 import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { DEEPSEEK_MODELS, findRefusal } from "../../src/protocol/rules.js";
+import { findRefusal } from "../../src/protocol/rules.js";
 import { LOOPS, play, spyTool } from "../helpers.js";
 
 const folder = process.env.RECORDINGS;
@@ -58,8 +58,8 @@ function plainReading({ body, contentType }) {
 
     if (!request || status === 401) continue;
     test(`the fake server judges as DeepSeek did: ${source}`, () => {
-      const model = /^deepseek-(chat|reasoner|v4-flash)$/.test(request.model) ? "deepseek-flash" : request.model;
-      expect(findRefusal({ ...request, model }, DEEPSEEK_MODELS) === undefined).toBe(status === 200);
+      const models = ["deepseek-chat", "deepseek-reasoner", "deepseek-v4-flash"];
+      expect(findRefusal(request, models) === undefined).toBe(status === 200);
     });
   }
 });

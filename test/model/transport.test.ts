@@ -1,8 +1,11 @@
+import { jest } from "@jest/globals";
 import { SafeChatDeepSeek } from "deepseek-tool-loop";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { connect } from "node:net";
-import { DONE, event, serve } from "../helpers.js";
+import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
+import { Agent, MockAgent } from "undici";
+import { DONE, MODES, event, play, serve } from "../helpers.js";
 import { cli } from "../processes.js";
 
 async function listen(handler) {
@@ -12,25 +15,76 @@ async function listen(handler) {
 }
 const ANSWER = event({ content: "ok" }, "stop") + DONE;
 
-test.each([[undefined], [fetch]])(
-  "headers and query are sent, and a reply left open after [DONE] is enough: %#",
-  async (custom) => {
+// Jest's sandbox hides Node's dispatcher, so here the tuned path needs one to be set.
+const DISPATCHER = Symbol.for("undici.globalDispatcher.1");
+
+describe.each([
+  ["the tuned path", new Agent()],
+  ["fetch", undefined],
+])("through %s", (_, dispatcher) => {
+  const dispatch = dispatcher && jest.spyOn(dispatcher, "dispatch");
+  beforeEach(() => void (globalThis[DISPATCHER] = dispatcher));
+  afterEach(() => void (globalThis[DISPATCHER] = undefined));
+
+  test("headers and query are sent, and a reply left open after [DONE] is enough", async () => {
     let seen;
     const { server, baseURL } = await listen((request, response) => ((seen = request), response.write(ANSWER)));
     const configuration = {
       baseURL: `${baseURL}/v1/`,
-      fetch: custom,
-      defaultHeaders: new Headers({ "X-Team": "a" }),
+      defaultHeaders: new Headers({ "X-Team": "a", "X-Gone": "a" }),
       defaultQuery: { v: "2" },
+      organization: "org",
     };
-    expect((await new SafeChatDeepSeek({ configuration }).invoke("Hi", { headers: { "X-Call": "b" } })).content).toBe(
-      "ok",
-    );
-    expect(seen).toMatchObject({ url: "/v1/chat/completions?v=2", headers: { "x-team": "a", "x-call": "b" } });
-    expect(seen.headers.authorization).toBeUndefined();
+    const options = { headers: { "X-Call": "b" }, options: { query: { w: "3" }, headers: { "X-Gone": null } } };
+    expect((await new SafeChatDeepSeek({ configuration }).invoke("Hi", options)).content).toBe("ok");
+    expect(seen).toMatchObject({
+      url: "/v1/chat/completions?v=2&w=3",
+      headers: { "x-team": "a", "x-call": "b", "openai-organization": "org" },
+    });
+    expect([seen.headers.authorization, seen.headers["x-gone"]]).toEqual([undefined, undefined]);
+    expect(dispatch?.mock.calls.length).toBe(dispatcher && 1);
     server.closeAllConnections();
-  },
-);
+  });
+
+  describe.each(MODES)("%s", (_, run, streamed) => {
+    test.each([
+      ["gzip", gzipSync],
+      ["deflate", deflateSync],
+      ["br", brotliCompressSync],
+    ])("a %s reply is read", async (encoding, compress) => {
+      const bytes = compress(event({ content: "好" }, "stop") + DONE);
+      const step = { body: [bytes.subarray(0, 9), bytes.subarray(9)], headers: { "Content-Encoding": encoding } };
+      expect((await play(run, streamed, [step])).answer).toBe("好");
+    });
+  });
+
+  test.each([
+    ["a dropped connection", { text: "half", disconnect: true }, { code: "network" }],
+    ["damaged gzip", { body: "not gzip", headers: { "content-encoding": "gzip" } }, { code: "network" }],
+    ["keep-alives without end", { hang: true }, { code: "timeout" }],
+    ["a redirect", { status: 307, error: "moved", headers: { location: "/" } }, { code: "bad_request" }],
+    ["a 429", { status: 429, error: "busy", headers: { "Retry-After": "2" } }, { retryAfter: 2000 }],
+  ])("%s is a typed error", async (_, step, error) => {
+    const { model } = await serve([step], { maxRetries: 0, timeout: step.hang ? 50 : undefined });
+    await expect(model.invoke("Hi")).rejects.toMatchObject(error);
+  });
+
+  test("a replaced fetch gets the request, and its AbortError is not retried", async () => {
+    const { model, fake } = await serve([]);
+    const mock = jest.spyOn(globalThis, "fetch").mockRejectedValue(new DOMException("Stop", "AbortError"));
+    const error = await model.invoke("Hi").catch((thrown) => thrown);
+    expect([error.code, mock.mock.calls.length, fake.requests]).toEqual(["aborted", 1, []]);
+    mock.mockRestore();
+  });
+});
+
+test("a MockAgent that is set inside Jest's sandbox gets the request", async () => {
+  const { model, fake } = await serve([]);
+  globalThis[DISPATCHER] = new MockAgent();
+  globalThis[DISPATCHER].get(fake.url).intercept({ path: "/chat/completions", method: "POST" }).reply(200, ANSWER);
+  const { content } = await model.invoke("Hi").finally(() => (globalThis[DISPATCHER] = undefined));
+  expect([content, fake.requests]).toEqual(["ok", []]);
+});
 
 test("HTTP_PROXY is used for a remote address", async () => {
   const { fake } = await serve(["through the proxy"]);
@@ -49,10 +103,10 @@ test("HTTP_PROXY is used for a remote address", async () => {
 });
 
 test.each([
-  ["120", 120_000, 120_000],
-  [new Date(Date.now() + 300_000).toUTCString(), 200_000, 300_000],
-  ["soon", 500, 625],
-])("the wait before a retry obeys Retry-After: %#", async (header, least, most) => {
+  ["in seconds", "120", 120_000, 120_000],
+  ["that is a date", new Date(Date.now() + 300_000).toUTCString(), 200_000, 300_000],
+  ["that is neither", "soon", 500, 625],
+])("the wait before a retry obeys a Retry-After %s", async (_, header, least, most) => {
   const { model } = await serve([{ status: 429, error: "busy", headers: { "retry-after": header } }], {
     retryDelay: 500,
   });

@@ -1,38 +1,110 @@
-import { SafeChatDeepSeek, add, multiply, runGraph, runManual } from "deepseek-tool-loop";
+import { SafeChatDeepSeek } from "deepseek-tool-loop";
 import { startFakeDeepSeek } from "deepseek-tool-loop/testing";
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { QUESTION, calls, serve, toolOf } from "../helpers.js";
+import { serve } from "../helpers.js";
 import { asks, result, user } from "../histories.js";
-import { folderWith } from "../processes.js";
 
 const tools = [{ type: "function", function: { name: "add" } }];
+const image = { type: "image_url", image_url: { url: "https://example.com/a.png" } };
+const reader = { type: "deepseek_read_url" };
+const reminder = { role: "latest_reminder", content: "2027-01-02,Saturday,,Web,English" };
+const post = (fetch, url, fields) =>
+  fetch(`${url}/chat/completions`, {
+    method: "POST",
+    body: JSON.stringify({ model: "deepseek-flash", messages: [user()], ...fields }),
+  });
+
+test.each([
+  ["deepseek-v4-flash", { model: "deepseek-v4-flash" }],
+  ["server tools", { tools: [reader, { type: "deepseek_web_search" }] }],
+  ["a reminder", { messages: [reminder, user()] }],
+  ["an image and a file", { messages: [user([image, { type: "file", file_id: "file-api-1" }])] }],
+  ["an image in a result", { messages: [user(), asks("a"), result("a", [image])] }],
+  ["a forced tool with the effort none", { tools, tool_choice: "required", reasoning_effort: "none" }],
+])("it accepts %s", async (_, fields) => {
+  const { fake } = await serve(["ok"]);
+  expect((await post(fetch, fake.url, fields)).status).toBe(200);
+});
+
+describe("in the process", () => {
+  const start = async (script) => {
+    const fake = await startFakeDeepSeek({ script, inProcess: true });
+    return { fake, model: new SafeChatDeepSeek({ ...fake.settings, maxRetries: 0 }) };
+  };
+
+  test("it is a function from a Request to a Response", async () => {
+    const { fake } = await start(["ok"]);
+    const response = await post((...args) => fake.fetch(new Request(...args)), fake.url);
+    expect((await response.json()).choices[0].message.content).toBe("ok");
+  });
+
+  test("a dropped connection, a hang and close() end a request as over a socket", async () => {
+    const { fake, model } = await start([
+      { text: "half", disconnect: true },
+      { hang: true },
+      () => (void fake.close(), { hang: true }),
+    ]);
+    await expect(model.invoke("Hi")).rejects.toMatchObject({ code: "network" });
+    await expect(model.invoke("Hi", { options: { timeout: 30 } })).rejects.toMatchObject({ code: "timeout" });
+    await expect(model.invoke("Hi")).rejects.toThrow("closed");
+  });
+});
 
 test.each([
   [
+    "missing reasoning",
     { tools, messages: [user(), { role: "assistant", content: "Hi" }, user()] },
     "The `reasoning_content` in the thinking mode must be passed back to the API.",
   ],
   [
+    "a result with no call",
     { messages: [result("a")] },
     "Messages with role 'tool' must be a response to a preceding message with 'tool_calls'",
   ],
-  [{ messages: [user(), asks("a")] }, "(insufficient tool messages following tool_calls message)"],
   [
+    "a call with no result",
+    { messages: [user(), asks("a")] },
+    "(insufficient tool messages following tool_calls message)",
+  ],
+  [
+    "a second result",
     { messages: [user(), asks("a"), result("a"), result("a")] },
     "Duplicate value for 'tool_call_id' of a in message[3]",
   ],
-  [{ tools, tool_choice: "required" }, "Thinking mode does not support this tool_choice"],
   [
+    "a forced tool while thinking",
+    { tools, tool_choice: "required" },
+    "Thinking mode does not support this tool_choice",
+  ],
+  [
+    "an unknown model",
     { model: "deepseek-reasoner" },
     "The supported API model names are deepseek-flash, deepseek-v4-pro, but you passed deepseek-reasoner.",
   ],
-  [{ stream_options: {} }, "stream_options"],
-  [{ tools: [...tools, ...tools] }, "Two tools"],
-])("it refuses in DeepSeek's words and format: %#", async (fields, words) => {
+  ["stream_options with no stream", { stream_options: {} }, "stream_options"],
+  ["a repeated tool name", { tools: [...tools, ...tools] }, "Two tools"],
+  ["a dot in a tool's name", { tools: [{ type: "function", function: { name: "a.b" } }] }, "not allowed"],
+  [
+    "a schema with no root type",
+    { tools: [{ type: "function", function: { name: "a", parameters: {} } }] },
+    '"object"',
+  ],
+  ["json_schema", { response_format: { type: "json_schema" } }, "This response_format type is unavailable now"],
+  ["too many output tokens", { max_tokens: 393_217 }, "max_tokens"],
+  ["a temperature above 2", { temperature: 2.1 }, "temperature"],
+  ["17 stop sequences", { stop: Array(17).fill("x") }, "16"],
+  ["audio", { messages: [user([{ type: "input_audio", input_audio: { data: "AA==" } }])] }, "input_audio"],
+  ["a file with two sources", { messages: [user([{ type: "file", file_id: "a", file_data: "b" }])] }, "file"],
+  ["an image for deepseek-v4-pro", { model: "deepseek-v4-pro", messages: [user([image])] }, "only text"],
+  ["a server tool for deepseek-v4-pro", { model: "deepseek-v4-pro", tools: [reader] }, "no server tools"],
+  ["a reminder at the end", { messages: [user(), reminder] }, "directly before a user message"],
+  [
+    "a forced tool when the switch overrides the effort",
+    { tools, tool_choice: "required", thinking: { type: "enabled" }, reasoning_effort: "none" },
+    "Thinking mode",
+  ],
+])("it refuses %s in DeepSeek's words and format", async (_, fields, words) => {
   const { fake } = await serve();
-  const body = JSON.stringify({ model: "deepseek-flash", messages: [user()], ...fields });
-  const response = await fetch(`${fake.url}/chat/completions`, { method: "POST", body });
+  const response = await post(fetch, fake.url, fields);
   expect([response.status, await response.json()]).toEqual([
     400,
     {
@@ -59,61 +131,4 @@ test("assertDone fails on a script that is too long or too short", async () => {
 test("a mistyped step is refused", async () => {
   const { model } = await serve([{ call: [] }, "ok"]);
   await expect(model.invoke("Hi")).rejects.toThrow('no field "call"');
-});
-
-describe("record and replay", () => {
-  async function through(options, run = runManual, extra = {}) {
-    const fake = await startFakeDeepSeek(options);
-    const model = new SafeChatDeepSeek({ ...fake.settings, retryDelay: 0 });
-    return run({ model, tools: [multiply, add], messages: QUESTION, ...extra }).finally(() => fake.close());
-  }
-  const record = async (file, script, extra) =>
-    through(
-      { record: file, upstream: { baseURL: (await serve(script)).fake.url, apiKey: "sk-very-secret" } },
-      runManual,
-      extra,
-    );
-
-  test("a recording holds no key, and replays on the other loop, streamed", async () => {
-    const file = join(folderWith(), "new/talk.json");
-    const recorded = await record(file, [
-      { status: 503, error: "sk-very-secret is busy" },
-      calls(["add", { a: 1, b: 2 }, "x"], ["add", "{", "x"]),
-      "3",
-    ]);
-    expect(readFileSync(file, "utf8")).not.toContain("very-secret");
-    expect((await through({ replay: file }, runGraph, { onEvent() {} })).messages).toBeSameConversation(
-      recorded.messages,
-    );
-  });
-
-  test("a broken tool fails with a diff", async () => {
-    const file = join(folderWith(), "talk.json");
-    await record(file, undefined, { tools: [toolOf("multiply", () => 6), add] });
-    const replaying = through({ replay: file }, runManual, { tools: [toolOf("multiply", () => 5), add] });
-    await expect(replaying).rejects.toThrow('at messages[2].content:\n- recorded: "6"\n+ received: "5"');
-  });
-
-  test("an interrupted recording leaves the earlier file alone", async () => {
-    const file = join(folderWith({ "talk.json": "earlier" }), "talk.json");
-    await expect(record(file, undefined, { maxRounds: 0 })).rejects.toMatchObject({ code: "max_rounds" });
-    expect([readFileSync(file, "utf8"), existsSync(`${file}.partial`)]).toEqual(["earlier", true]);
-  });
-
-  test("a file of version 1 replays", async () => {
-    const echo = toolOf("echo", ({ text }) => text, { schema: { type: "object" } });
-    const { answer } = await through({ replay: "test/fixtures/saved/recording-v1.json" }, runManual, {
-      tools: [echo],
-      messages: "Echo 你好.",
-    });
-    expect(answer).toBe("It said 你好.");
-  });
-
-  test.each([
-    ["{", "not valid JSON"],
-    ['{"format":"deepseek-tool-loop recording","version":2}', "version 2"],
-    ['{"format":"deepseek-tool-loop recording","version":1,"exchanges":[{}]}', "lacks"],
-  ])("a bad file is refused with the cause: %s", async (content, cause) => {
-    await expect(startFakeDeepSeek({ replay: join(folderWith({ file: content }), "file") })).rejects.toThrow(cause);
-  });
 });
