@@ -1,17 +1,12 @@
 import { type CheckOptions, checkMessages, describeProblem } from "../messages/check.js";
-import { type FormatOptions, firstDifference } from "../messages/format.js";
+import { type FormatOptions, asHistory, firstDifference, formatMessages } from "../messages/format.js";
+import { adviseMask } from "../messages/mask-advice.js";
 
 export interface MessageMatchers<R = unknown> {
   /** DeepSeek would accept this history. */
   toBeValidHistory(options?: CheckOptions): R;
   /** Both histories say the same, apart from ids and metadata. */
   toBeSameConversation(expected: readonly unknown[], options?: FormatOptions): R;
-}
-
-// Throws, so that `.not` cannot pass on a value that is no history at all.
-function asHistory(value: unknown): unknown[] {
-  if (Array.isArray(value)) return value;
-  throw new TypeError("Expected an array of messages. For a result or a graph's state, pass its .messages.");
 }
 
 const marked = (mark: string, text: string) => text.replace(/^/gm, `${mark} `);
@@ -26,12 +21,18 @@ export const messageMatchers = {
     return { pass: problems.length === 0, message };
   },
 
-  toBeSameConversation(received: unknown, expected: readonly unknown[], options?: FormatOptions) {
-    const difference = firstDifference(asHistory(expected), asHistory(received), options);
-    const message = () =>
-      difference
-        ? `The conversations first differ at messages[${difference.index}] (- expected, + received):\n${marked("-", difference.left)}\n${marked("+", difference.right)}`
-        : "Expected the conversations to differ, but they are the same.";
+  toBeSameConversation(received: unknown, expected: readonly unknown[], options: FormatOptions = {}) {
+    const difference = firstDifference(expected, received, options);
+    const message = () => {
+      if (!difference) return "Expected the conversations to differ, but they are the same.";
+      const advice = adviseMask(
+        [formatMessages(expected, options), formatMessages(asHistory(received), options)],
+        options.mask,
+        (mask) => !firstDifference(expected, received, { ...options, mask }),
+      );
+      const heading = `The conversations first differ at messages[${difference.index}] (- expected, + received):`;
+      return [heading, marked("-", difference.left), marked("+", difference.right), advice].join("\n").trimEnd();
+    };
     return { pass: !difference, message };
   },
 };

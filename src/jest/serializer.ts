@@ -1,24 +1,54 @@
-import { CallNumbers, type FormatOptions, formatTurn } from "../messages/format.js";
-import { normalizeAll } from "../messages/normal.js";
+import { type FormatOptions, Formatter } from "../messages/format.js";
+import { type Turn, normalize } from "../messages/normal.js";
 import { isLangChainMessage } from "../messages/shapes.js";
+import { isMessageCopy, linesOfCopy } from "./property-matchers.js";
+
+interface Config {
+  indent: string;
+  escapeString?: boolean;
+}
 
 /** The part of pretty-format's plugin interface that Jest and Vitest share. */
 export interface MessageSerializer {
   test(value: unknown): boolean;
-  serialize(value: unknown, config: { indent: string }, indentation: string): string;
+  serialize(
+    value: unknown,
+    config: Config,
+    indentation: string,
+    depth?: number,
+    refs?: unknown[],
+    printer?: (value: unknown, config: never, indentation: string, depth: number, refs: unknown[]) => string,
+  ): string;
 }
+
+const isMessage = (value: unknown) => isLangChainMessage(value) || isMessageCopy(value);
 
 export function createMessageSerializer(options: FormatOptions = {}): MessageSerializer {
   // One config object is one snapshot. Its messages share numbers wherever they stand in it.
-  const numbersBySnapshot = new WeakMap<object, CallNumbers>();
+  const formatters = new WeakMap<object, Formatter>();
+  const blanking = new Formatter(options, () => "");
   return {
-    test: (value) =>
-      isLangChainMessage(value) ||
-      (Array.isArray(value) && isLangChainMessage(value[0]) && value.every(isLangChainMessage)),
-    serialize(value, config, indentation) {
-      const numbers = numbersBySnapshot.get(config) ?? new CallNumbers();
-      numbersBySnapshot.set(config, numbers);
-      const lines = normalizeAll([value].flat()).flatMap((turn) => formatTurn(turn, numbers, options));
+    test(value) {
+      // A run's `answer` repeats what its messages say, so a mask has to reach it too.
+      if (typeof value === "string") return blanking.hide(value) !== value;
+      return isMessage(value) || (Array.isArray(value) && isMessage(value[0]) && value.every(isMessage));
+    },
+    serialize(value, config, indentation, depth = 0, refs = [], printer = String) {
+      const formatter = formatters.get(config) ?? new Formatter(options);
+      formatters.set(config, formatter);
+      if (typeof value === "string") {
+        const text = formatter.hide(value);
+        return `"${config.escapeString ? text.replace(/["\\]/g, "\\$&") : text}"`;
+      }
+      const format = (turn: Turn) => formatter.lines(turn);
+      const print = (matcher: unknown) => printer(matcher, config as never, "", depth, refs);
+      const lines = [value]
+        .flat()
+        .flatMap((message, index) =>
+          !isLangChainMessage(message) && isMessageCopy(message)
+            ? linesOfCopy(message, format, print)
+            : format(normalize(message, index)),
+        );
       // Jest prints with no indent to find the changed lines, so all of ours must come from its config.
       const body = lines.map((line) => `${indentation}${`  ${line}`.replace(/ {2}/gy, config.indent)}\n`).join("");
       return Array.isArray(value) ? `Messages [\n${body}${indentation}]` : `Message {\n${body}${indentation}}`;
@@ -26,4 +56,4 @@ export function createMessageSerializer(options: FormatOptions = {}): MessageSer
   };
 }
 
-export const messageSerializer = createMessageSerializer();
+export const messageSerializer = /* @__PURE__ */ createMessageSerializer();

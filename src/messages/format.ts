@@ -1,4 +1,6 @@
-import { stableJson } from "../support/json.js";
+import { ToolLoopError } from "../errors.js";
+import { excerpt, stableJson } from "../support/json.js";
+import { type Mask, Masks, type Replacer, numbering } from "./mask.js";
 import { type Call, type Turn, normalizeAll } from "./normal.js";
 
 export interface FormatOptions {
@@ -6,6 +8,24 @@ export interface FormatOptions {
   reasoning?: boolean;
   /** Show each reply's token counts. */
   usage?: boolean;
+  /** Print these values as numbered placeholders: `["uuid", "time", /ORD-\d+/]`. */
+  mask?: readonly Mask[];
+}
+
+/** Refuses a mistyped option, which would otherwise leave a value unmasked or unchecked. */
+export function requireKnown(owner: string, options: object, known: readonly string[]): void {
+  const unknown = Object.keys(options).find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  throw new ToolLoopError("invalid_options", `${owner} has no option "${unknown}". It takes: ${known.join(", ")}.`);
+}
+
+/** Throws on any other value, so that `.not` cannot pass on one that is no history at all. */
+export function asHistory(value: unknown): unknown[] {
+  if (Array.isArray(value)) return value;
+  throw new ToolLoopError(
+    "invalid_history",
+    `Expected an array of messages. For a result or a graph's state, pass its .messages. Received: ${excerpt(stableJson(value), 80)}`,
+  );
 }
 
 /** Numbers call ids in the order of their first appearance, and remembers each id's latest call. */
@@ -34,44 +54,68 @@ function labelled(label: string, text: string, indent: string): string[] {
   return [`${indent}${label}:`, ...lines.map((line) => `${indent}  ${line}`)];
 }
 
-const formatCall = ({ name, args, error }: Call) =>
-  `${word(name)}(${error === undefined ? "" : "unusable "}${stableJson(args)})`;
+/** Prints the messages of one snapshot, which share the numbers of their calls and placeholders. */
+export class Formatter {
+  private readonly numbers = new CallNumbers();
+  private readonly masks: Masks;
 
-/** The lines of one message. docs/testing.md describes the format, which users' snapshots hold. */
-export function formatTurn(turn: Turn, numbers: CallNumbers, options: FormatOptions): string[] {
-  const isResult = turn.role === "tool";
-  const name = turn.name || (isResult && numbers.calls.get(turn.callId)?.name);
-  const marks = [isResult && numbers.label(turn.callId), name && word(name), isResult && turn.failed && "(error)"];
-  const heading = [word(turn.role), ...marks].filter(Boolean).join(" ");
-  const isSilent = turn.parts || (turn.text === "" && turn.calls.length > 0);
-  const { usage } = turn;
-  return [
-    ...(isSilent ? [`${heading}:`] : labelled(heading, turn.text, "")),
-    ...(turn.parts ?? []).map((part) => `  part ${stableJson(part)}`),
-    ...(options.reasoning && turn.reasoning ? labelled("reasoning", turn.reasoning, "  ") : []),
-    ...turn.calls.map((call) => `  call ${numbers.add(call)} ${formatCall(call)}`),
-    ...(options.usage && usage ? [`  usage: ${usage.input_tokens} in, ${usage.output_tokens} out`] : []),
-  ];
-}
+  constructor(
+    private readonly options: FormatOptions,
+    private readonly placeholder: Replacer = numbering(),
+  ) {
+    requireKnown("The format of messages", options, ["reasoning", "usage", "mask"]);
+    this.masks = new Masks(options.mask);
+  }
 
-/** One text for each message. */
-function formatEach(messages: readonly unknown[], options: FormatOptions = {}): string[] {
-  const numbers = new CallNumbers();
-  return normalizeAll(messages).map((turn) => formatTurn(turn, numbers, options).join("\n"));
+  hide<T>(value: T): T {
+    return this.masks.replaceIn(value, this.placeholder);
+  }
+
+  /** The lines of one message. docs/testing.md describes the format, which users' snapshots hold. */
+  lines(turn: Turn): string[] {
+    const { numbers, options } = this;
+    const isResult = turn.role === "tool";
+    const name = turn.name || (isResult && numbers.calls.get(turn.callId)?.name);
+    const marks = [
+      isResult && numbers.label(turn.callId),
+      name && word(this.hide(name)),
+      isResult && turn.failed && "(error)",
+    ];
+    const heading = [word(turn.role), ...marks].filter(Boolean).join(" ");
+    const isSilent = turn.parts || (turn.text === "" && turn.calls.length > 0);
+    const { usage } = turn;
+    return [
+      ...(isSilent ? [`${heading}:`] : labelled(heading, this.hide(turn.text), "")),
+      ...(turn.parts ?? []).map((part) => `  part ${stableJson(this.hide(part))}`),
+      ...(options.reasoning && turn.reasoning ? labelled("reasoning", this.hide(turn.reasoning), "  ") : []),
+      ...turn.calls.map((call) => `  call ${numbers.add(call)} ${this.call(call)}`),
+      ...(options.usage && usage ? [`  usage: ${usage.input_tokens} in, ${usage.output_tokens} out`] : []),
+    ];
+  }
+
+  /** One text for each message. */
+  each(messages: unknown): string[] {
+    return normalizeAll(asHistory(messages)).map((turn) => this.lines(turn).join("\n"));
+  }
+
+  private call({ name, args, error }: Call): string {
+    return `${word(name)}(${error === undefined ? "" : "unusable "}${stableJson(this.hide(args))})`;
+  }
 }
 
 /** A history as text that is the same across runs, loops, providers and LangChain versions. */
 export const formatMessages = (messages: readonly unknown[], options: FormatOptions = {}) =>
-  formatEach(messages, options).join("\n");
+  new Formatter(options).each(messages).join("\n");
 
 /** The first message at which two histories are not the same conversation. */
 export function firstDifference(
-  leftMessages: readonly unknown[],
-  rightMessages: readonly unknown[],
+  leftMessages: unknown,
+  rightMessages: unknown,
   options: FormatOptions = {},
+  placeholders: () => Replacer = numbering,
 ): { index: number; left: string; right: string } | undefined {
-  const left = formatEach(leftMessages, options);
-  const right = formatEach(rightMessages, options);
+  const left = new Formatter(options, placeholders()).each(leftMessages);
+  const right = new Formatter(options, placeholders()).each(rightMessages);
   const longer = left.length > right.length ? left : right;
   const index = longer.findIndex((_, at) => left[at] !== right[at]);
   if (index < 0) return undefined;

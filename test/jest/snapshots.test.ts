@@ -1,6 +1,8 @@
 import { AIMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
+import { langchainMatchers } from "@langchain/core/testing";
 import { createMessageSerializer, formatMessages } from "deepseek-tool-loop/testing";
 import fc from "fast-check";
+import { deferredLangChainMatchers } from "../../src/jest/langchain-matchers.js";
 import { conversation } from "../histories.js";
 import { seeded } from "../seeded.js";
 
@@ -94,7 +96,13 @@ test("toBeValidHistory points at the message, and neither matcher passes on a wr
   expect(() => expect(conversation()).not.toBeSameConversation(conversation())).toThrow("they are the same");
 });
 
-test("LangChain's own matchers are registered", () => {
+test("formatMessages refuses an object that is not an array, by name", () => {
+  expect(() => formatMessages({ messages: [] })).toThrow(expect.objectContaining({ code: "invalid_history" }));
+});
+
+test("LangChain's own matchers are registered, all of them", () => {
+  expect(Object.keys(deferredLangChainMatchers).toSorted()).toEqual(Object.keys(langchainMatchers).toSorted());
+  expect(() => expect(conversation()[1]).not.toBeAIMessage()).toThrow("not AIMessage");
   expect(conversation()[1]).toHaveToolCalls([{ name: "multiply" }, { name: "add" }]);
 });
 

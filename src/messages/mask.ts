@@ -1,0 +1,112 @@
+import { ToolLoopError } from "../errors.js";
+import { isRecord } from "../support/json.js";
+
+/** A kind of value that changes from run to run: UUIDs, ISO dates and times, or whatever a pattern matches. */
+export type Mask = "uuid" | "time" | RegExp;
+
+/** A value that a mask matched. A placeholder counts as one, so no text can pass for another's placeholder. */
+export interface Masked {
+  /** "uuid", "time", or for the user's patterns in their order "pattern", "pattern2" and so on. */
+  kind: string;
+  value: string;
+}
+
+export type Replacer = (masked: Masked) => string;
+
+const MINUTES = String.raw`(?:[01]\d|2[0-4]):[0-5]\d`;
+const SECONDS = String.raw`:[0-6]\d(?:\.\d+)?`;
+const ZONE = String.raw`(?:Z|[+-][01]\d(?::?[0-5]\d)?(?![\d:]))?`;
+const DATE = String.raw`\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])`;
+const BUILT_IN = {
+  uuid: /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi,
+  // A time with no date needs its seconds: "09:00" is more often an opening hour than a clock's reading.
+  time: new RegExp(
+    String.raw`(?<!\d)(?:${DATE}(?:[T ]${MINUTES}(?:${SECONDS})?${ZONE})?|(?<!\d:)${MINUTES}${SECONDS}${ZONE}(?!:\d))(?!\d)`,
+    "g",
+  ),
+};
+
+// A masked number has to become text. This mark keeps it apart from a string, and lets replay turn it back.
+const NUMBER = "(number) ";
+
+// By its tag, since instanceof fails across Jest's sandbox.
+const isRegExp = (value: unknown): value is RegExp => Object.prototype.toString.call(value) === "[object RegExp]";
+
+/** Finds the values that a `mask` option names. Snapshots, matchers, recordings and comparisons all use it. */
+export class Masks {
+  private readonly patterns = new Map<string, RegExp>();
+
+  constructor(readonly list: readonly Mask[] = []) {
+    const expected = 'mask must be an array of "uuid", "time" and regular expressions, such as ["uuid", /ORD-\\d+/]';
+    if (!Array.isArray(list as unknown)) throw new ToolLoopError("invalid_options", `${expected}.`);
+    let own = 0;
+    for (const mask of list) {
+      if (mask === "uuid" || mask === "time") this.patterns.set(mask, BUILT_IN[mask]);
+      else if (!isRegExp(mask)) throw new ToolLoopError("invalid_options", `${expected}, not ${String(mask)}.`);
+      else
+        this.patterns.set(own++ ? `pattern${own}` : "pattern", new RegExp(mask, mask.flags.replace(/[gy]/g, "") + "g"));
+    }
+  }
+
+  get kinds(): string[] {
+    return [...this.patterns.keys()];
+  }
+
+  /** Where two matches overlap, the earlier one wins, and then the longer one. */
+  replace(text: string, replacer: Replacer): string {
+    const found: (Masked & { start: number })[] = [];
+    for (const [kind, pattern] of this.patterns) {
+      for (const each of text.includes(`<${kind} `) ? [new RegExp(`<${kind} \\d+>`, "g"), pattern] : [pattern]) {
+        if (text.search(each) < 0) continue;
+        for (const { 0: value, index: start } of text.matchAll(each)) if (value) found.push({ kind, value, start });
+      }
+    }
+    let [result, end] = ["", 0];
+    for (const masked of found.toSorted((a, b) => a.start - b.start || b.value.length - a.value.length)) {
+      if (masked.start < end) continue;
+      result += text.slice(end, masked.start) + replacer(masked);
+      end = masked.start + masked.value.length;
+    }
+    return result + text.slice(end);
+  }
+
+  /** Replaces in every string, number and key of a JSON value, in an order that does not depend on its keys' order. */
+  replaceIn<T>(value: T, replacer: Replacer): T {
+    return this.patterns.size === 0 ? value : (this.visit(value, replacer) as T);
+  }
+
+  private visit(value: unknown, replacer: Replacer): unknown {
+    if (typeof value === "string") {
+      const text = this.replace(value, replacer);
+      const number = text !== value && text.startsWith(NUMBER) ? Number(text.slice(NUMBER.length)) : Number.NaN;
+      return Number.isNaN(number) ? text : number;
+    }
+    if (typeof value === "number") {
+      const text = this.replace(String(value), replacer);
+      return Number.isNaN(Number(text)) && text !== "NaN" ? NUMBER + text : Number(text);
+    }
+    if (Array.isArray(value)) return value.map((item) => this.visit(item, replacer));
+    if (!isRecord(value) || Symbol.iterator in value) return value;
+    if (typeof value.toJSON === "function") return this.visit(value.toJSON(), replacer);
+
+    const entries = Object.entries(value).map((entry) => ({ entry, order: this.replace(entry[0], () => "") }));
+    for (const { entry } of entries.toSorted((a, b) => Number(a.order > b.order) - Number(a.order < b.order))) {
+      entry[0] = this.replace(entry[0], replacer);
+      entry[1] = this.visit(entry[1], replacer);
+    }
+    return Object.fromEntries(entries.map(({ entry }) => entry));
+  }
+}
+
+/** Gives `<uuid 1>`, `<uuid 2>` and so on, in order of appearance. An equal value gets its placeholder again. */
+export function numbering(): Replacer {
+  const byKind = new Map<string, Map<string, string>>();
+  return ({ kind, value }) => {
+    const placeholders = byKind.get(kind) ?? new Map<string, string>();
+    if (placeholders.size === 0) byKind.set(kind, placeholders);
+    if (!placeholders.has(value)) placeholders.set(value, `<${kind} ${placeholders.size + 1}>`);
+    return placeholders.get(value)!;
+  };
+}
+
+export const isPlaceholder = ({ kind, value }: Masked) => value.startsWith(`<${kind} `);
