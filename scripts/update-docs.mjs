@@ -5,7 +5,7 @@ import { tsImport } from "tsx/esm/api";
 import { fillIn, markdownTable } from "./generated.mjs";
 
 const FILE = "docs/compare.md";
-const { summarize } = await tsImport("../src/display/comparison.ts", import.meta.url);
+const { summarize } = await tsImport("../src/compare/report.ts", import.meta.url);
 const comparisons = JSON.parse(
   execFileSync(process.execPath, ["dist/cli/main.js", "compare", "--json"], { maxBuffer: 2 ** 26 }),
 );

@@ -1,5 +1,10 @@
+export type { Grade, GradeOptions } from "./compare/grade.js";
+export { compareLoops, gradeLoop } from "./compare/index.js";
+export type { CompareOptions, Comparison, Difference, Ending, Loop, Side, ToolRun } from "./compare/types.js";
+export type { Verdict } from "./compare/verdicts.js";
 export { type MessageMatchers, messageMatchers } from "./jest/matchers.js";
 export { createMessageSerializer, messageSerializer } from "./jest/serializer.js";
 export { type FormatOptions, formatMessages } from "./messages/format.js";
+export type { Mask } from "./messages/mask.js";
 export type { FakeRequest, Responder, ScriptedReply, Step } from "./offline/script.js";
 export { type FakeDeepSeek, type FakeOptions, startFakeDeepSeek } from "./offline/server.js";

@@ -1,15 +1,15 @@
 import type { ToolCall, UsageMetadata } from "@langchain/core/messages";
-import { createInterface } from "node:readline";
 import type { Ora } from "ora";
 import stringWidth from "string-width";
-import { padToWidth } from "../display/columns.js";
-import { describeCall, oneLine, printable } from "../display/transcript.js";
+import { oneLine, printable } from "../display/transcript.js";
+import { type MessageView, describeCall, viewConversation } from "../display/view.js";
 import type { LoopEvent } from "../loops/options.js";
-import { type Turn, normalize } from "../messages/normal.js";
 import type { Token } from "../protocol/events.js";
 import { excerpt } from "../support/json.js";
+import { padToWidth } from "./columns.js";
+import { Keyboard } from "./keyboard.js";
 
-const { stdout, stderr, stdin, env } = process;
+const { stdout, stderr, env } = process;
 const isScreen = stdout.isTTY && env.TERM !== "dumb";
 const hasColor = isScreen && !env.NO_COLOR;
 const dim = (text: string) => (hasColor ? `\x1b[2m${text}\x1b[22m` : text);
@@ -20,6 +20,7 @@ export class LiveView {
   private writing: Token["type"] | undefined;
   private calls = new Map<string, string>();
   private callWidth = 0;
+  private readonly keyboard = new Keyboard();
 
   private constructor(
     private readonly quiet: boolean,
@@ -43,9 +44,9 @@ export class LiveView {
       return;
     } else if (event.type === "message") {
       this.close();
-      this.showTurn(normalize(event.message));
+      this.showMessage(viewConversation([event.message])[0]!);
       this.spinner?.start();
-    } else if (isScreen) {
+    } else if (isScreen && "text" in event) {
       this.showToken(event);
     }
   }
@@ -57,16 +58,15 @@ export class LiveView {
 
   /** Shows the whole call, since a part that was cut off could be the harmful one. */
   async confirm(call: ToolCall): Promise<boolean> {
+    const reply = await this.read(`Run ${oneLine(describeCall(call))}? [y/N] `);
+    return /^y(es)?$/i.test(reply?.trim() ?? "");
+  }
+
+  async read(prompt: string): Promise<string | undefined> {
     this.close();
-    const terminal = createInterface({ input: stdin, output: stderr });
-    terminal.on("SIGINT", () => process.emit("SIGINT"));
-    const reply = await new Promise<string>((resolve) => {
-      terminal.on("close", () => resolve(""));
-      terminal.question(`Run ${oneLine(describeCall({ ...call, id: "" }))}? [y/N] `, resolve);
-    });
-    terminal.close();
+    const line = await this.keyboard.read(prompt);
     this.spinner?.start();
-    return /^y(es)?$/i.test(reply.trim());
+    return line;
   }
 
   /** Stops the spinner and ends an open line. */
@@ -83,18 +83,18 @@ export class LiveView {
     stdout.write(type === "reasoning" ? dim(printable(text)) : printable(text));
   }
 
-  private showTurn(turn: Turn): void {
-    if (turn.role === "tool") {
-      const call = padToWidth(this.calls.get(turn.callId) ?? turn.name, this.callWidth);
-      stdout.write(`  ${call} → ${oneLine(excerpt(turn.text))}\n`);
+  private showMessage({ text, reasoning, calls, result }: MessageView): void {
+    if (result) {
+      const call = padToWidth(this.calls.get(result.callId) ?? result.callId, this.callWidth);
+      stdout.write(`  ${call} → ${oneLine(excerpt(text))}\n`);
       return;
     }
     if (!isScreen) {
-      this.showToken({ type: "reasoning", text: turn.reasoning ? `(reasoning) ${turn.reasoning}` : "" });
-      this.showToken({ type: "text", text: turn.text });
+      this.showToken({ type: "reasoning", text: reasoning ? `(reasoning) ${reasoning}` : "" });
+      this.showToken({ type: "text", text });
       this.close();
     }
-    this.calls = new Map(turn.calls.map((call) => [call.id, oneLine(excerpt(describeCall(call), 80))]));
+    this.calls = new Map(calls.map((call) => [call.id, oneLine(excerpt(call.code, 80))]));
     this.callWidth = Math.max(0, ...[...this.calls.values()].map((call) => stringWidth(call)));
   }
 }

@@ -3,6 +3,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { oneLine } from "../display/transcript.js";
 import { reasonOf } from "../errors.js";
+import type { Mask } from "../messages/mask.js";
 
 /** Put in by the build. */
 declare const VERSION: string;
@@ -14,35 +15,64 @@ function question(text: string): string {
   return text;
 }
 
+function milliseconds(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number of milliseconds.");
+  return Number(text);
+}
+
+function addMask(text: string, masks: Mask[] = []): Mask[] {
+  if (text === "uuid" || text === "time") return [...masks, text];
+  const [, source, flags] = /^\/(.+)\/([a-z]*)$/s.exec(text) ?? [];
+  try {
+    if (source) return [...masks, new RegExp(source, flags)];
+  } catch (error) {
+    throw new InvalidArgumentError(reasonOf(error));
+  }
+  throw new InvalidArgumentError("Give uuid, time, or a regular expression in slashes, such as '/ORD-\\d+/'.");
+}
+
+/** Without this, the last of two would win, and the first would be dropped with no word. */
+function once(value: string, earlier: string | undefined): string {
+  if (earlier !== undefined) throw new InvalidArgumentError("Give this option only once.");
+  return value;
+}
+
 const program = new Command("deepseek-tool-loop")
   .description("Tool calling with DeepSeek on LangChain.js, by hand and with LangGraph.")
   .version(VERSION)
   .exitOverride();
 
-const withEndpointOptions = (command: Command) =>
+const withConversationOptions = (command: Command) =>
   command
-    .option("--tools <file>", "a .ts or .mjs module that exports your tools (default: add and multiply)")
+    .option("--tools <file>", "a module that exports your tools (default: add and multiply)", once)
+    .option("--system <text>", "the system prompt", once)
+    .option("--messages <file>", "a history to go on from, such as the output of ask --json", once)
     .option("--model <name>", "the model (default: DEEPSEEK_MODEL, else deepseek-flash)")
     .option("--offline", "use the practice model even if a key is set");
 
 let succeeded = true;
 
-withEndpointOptions(program.command("ask"))
+withConversationOptions(program.command("ask"))
   .description("ask a question, and watch the tools run")
-  .argument("<question>", "in quotes", question)
+  .argument("[question]", "in quotes; - for standard input. Piped text is added to a question", question)
   .addOption(new Option("--engine <loop>", "which loop").choices(["manual", "graph"]).default("manual"))
+  .addOption(new Option("--be-the-model", "see each request, and answer it yourself; needs no key").conflicts("model"))
   .option("--approve", "ask before each call that is not read-only")
   .option("--json", "print {answer, messages, usage}")
   .action(async (text, options, command: Command) => {
     if (options.approve && !process.stdin.isTTY) command.error("error: --approve needs a terminal to ask on.");
-    await (await import("./ask.js")).ask(text, options);
+    succeeded = await (await import("./ask.js")).ask(text, options, command);
   });
 
-withEndpointOptions(program.command("compare"))
-  .description("run the manual loop and the graph on the same replies")
+withConversationOptions(program.command("compare"))
+  .description("run a manual loop and a graph on the same replies, or grade your own")
   .argument("[scenario|question]", "default: every scenario, as a table", question)
+  .option("--loop <file>", "your loop: a module whose default export is (model, tools, messages) => messages", once)
+  .option("--graph <file>", "the same, for the other side", once)
+  .option("--mask <kind>", "values that may differ: uuid, time or /a pattern/; repeat it for more", addMask)
+  .option("--timeout <ms>", "how long a loop may make no progress", milliseconds)
   .option("--json", "print the comparison as data")
-  .option("--html <file>", "also write it as one self-contained page")
+  .option("--html <file>", "also write it as one self-contained page", once)
   .action(async (subject, options, command: Command) => {
     succeeded = await (await import("./compare.js")).compare(subject, options, command);
   });

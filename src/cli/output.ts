@@ -1,11 +1,41 @@
 import { printable } from "../display/transcript.js";
-import { normalizeAll } from "../messages/normal.js";
+import { reasonOf } from "../errors.js";
+import { normalize } from "../messages/normal.js";
+import { unwrap } from "../messages/shapes.js";
 import { toWire } from "../messages/wire.js";
+import { asRecord } from "../support/json.js";
+import { textOf } from "../tools/text.js";
 
 export const print = (text: string) => void process.stdout.write(`${printable(text)}\n`);
 
 export const printJson = (value: unknown) => print(JSON.stringify(value, null, 2));
 
-/** In the API's own format, which `check` reads and any client can send. */
-export const messagesAsJson = (messages: readonly unknown[]) =>
-  normalizeAll(messages).map((turn) => toWire(turn, true));
+/** An artifact can hold anything: a Map, a bigint, itself. */
+function asJson(value: unknown): unknown {
+  try {
+    return value === undefined ? undefined : JSON.parse(textOf({ value })).value;
+  } catch (error) {
+    return `(not written: ${reasonOf(error).split("\n")[0]})`;
+  }
+}
+
+/**
+ * In the API's own format, which `check` and `--messages` read, with what that format has no place
+ * for beside it. `verbatim` keeps malformed arguments, which a request would not carry.
+ */
+export function messagesAsJson(messages: readonly unknown[], { verbatim = false } = {}): object[] {
+  return messages.map((message, index) => {
+    const turn = normalize(message, index);
+    const { artifact, annotations, additional_kwargs: extra } = unwrap(message).fields;
+    const wire = toWire(turn, true);
+    turn.calls.forEach(({ args }, at) => {
+      if (verbatim && typeof args === "string") wire.tool_calls![at]!.function.arguments = args;
+    });
+    return {
+      ...wire,
+      status: turn.failed ? "error" : undefined,
+      artifact: asJson(artifact),
+      annotations: annotations ?? asRecord(extra).annotations,
+    };
+  });
+}

@@ -1,68 +1,133 @@
+import type { CallbackHandlerMethods } from "@langchain/core/callbacks/base";
 import { type BaseMessage, HumanMessage } from "@langchain/core/messages";
-import type { Side, ToolRun } from "../display/comparison.js";
-import { runGraph } from "../loops/graph.js";
-import { runManual } from "../loops/manual.js";
+import type { ChatGeneration } from "@langchain/core/outputs";
+import { type ToolLoopError, reasonOf } from "../errors.js";
+import { toMessage } from "../messages/build.js";
+import { checkMessages } from "../messages/check.js";
 import { normalize } from "../messages/normal.js";
-import { SafeChatDeepSeek, type SafeChatDeepSeekInput } from "../model/safe-chat-deepseek.js";
-import { type FakeOptions, startFakeDeepSeek } from "../offline/server.js";
-import { ToolLoopError, reasonOf } from "../errors.js";
-import { type Tool, wrapFunction } from "../tools/wrap.js";
-import { plainGraph } from "../tutorial/plain-graph.js";
-import { plainLoop } from "../tutorial/plain-loop.js";
+import { isLangChainMessage } from "../messages/shapes.js";
+import { SafeChatDeepSeek } from "../model/safe-chat-deepseek.js";
+import type { Responder, Step } from "../offline/script.js";
+import { type FakeDeepSeek, startFakeDeepSeek } from "../offline/server.js";
+import { asRecord, copyJson } from "../support/json.js";
+import type { Tool } from "../tools/wrap.js";
+import { type AnyLoop, NotMessages, callLoop } from "./call-loop.js";
+import type { ToolRuns } from "./tool-runs.js";
+import type { CompareOptions, Ending, Side } from "./types.js";
+import { Watchdog } from "./watchdog.js";
 
-/** Each appends to `messages` as it goes, so that they can be shown after a crash. */
-type Loop = (model: SafeChatDeepSeek, tools: Tool[], messages: BaseMessage[]) => Promise<unknown>;
+const MAX_REQUESTS = 120;
 
-const replace = (messages: BaseMessage[], latest: BaseMessage[]) => Object.assign(messages, latest);
-const guarded =
-  (run: typeof runManual): Loop =>
-  async (model, tools, messages) =>
-    replace(messages, (await run({ model, tools, messages })).messages);
+export interface Stage {
+  answer: Responder;
+  toolRuns: ToolRuns;
+  /** The replies come from the real model, and not from an earlier loop. */
+  isLive?: boolean;
+}
 
-export const LOOPS = {
-  plain: {
-    manual: plainLoop,
-    async graph(model, tools, messages) {
-      const states = await plainGraph(model, tools).stream({ messages: [...messages] }, { streamMode: "values" });
-      for await (const state of states) replace(messages, state.messages);
+/** Loops change the messages that they are given: LangGraph, for one, writes ids into them. */
+function copyOf(given: unknown, index: number): BaseMessage {
+  if (!isLangChainMessage(given)) return toMessage(copyJson(given), index);
+  const { artifact, lc_kwargs: _kwargs, ...fields } = given;
+  return toMessage({ ...copyJson(fields), artifact });
+}
+
+/** The user's model, or else ours, with the fake server behind it and `handler` listening. */
+function modelFor({ model }: CompareOptions, { isLive }: Stage, settings: FakeDeepSeek["settings"], handler: object) {
+  if (!model) return new SafeChatDeepSeek({ ...settings, retryDelay: 0, callbacks: [handler] });
+  const { callbacks = [], clientConfig } = model;
+  return Object.assign(Object.create(Object.getPrototypeOf(model)) as SafeChatDeepSeek, model, {
+    clientConfig: { ...clientConfig, fetch: settings.configuration.fetch },
+    callbacks: [...(Array.isArray(callbacks) ? callbacks : callbacks.handlers), handler],
+    client: undefined,
+    cache: undefined,
+    ...(!isLive && { retryDelay: 0 }),
+  });
+}
+
+function endingOf(messages: BaseMessage[], tools: readonly Tool[]): Ending {
+  const { role, name, text, calls } = normalize(messages.at(-1) ?? "");
+  const isDirect = role === "tool" && tools.some((tool) => tool.name === name && tool.returnDirect);
+  const isAnswer = isDirect || (role === "assistant" && text !== "" && calls.length === 0);
+  return isAnswer ? { type: "answer", text } : { type: "no_answer", text: "" };
+}
+
+/** By name, since the error may come from another copy of this package. */
+const isTyped = (error: unknown): error is ToolLoopError => asRecord(error).name === "ToolLoopError";
+
+export function endingOfThrow(error: unknown): Ending {
+  const code = isTyped(error) ? error.code : error instanceof NotMessages ? "not_messages" : undefined;
+  return { type: isTyped(error) ? "error" : "crash", text: reasonOf(error).split("\n")[0]!, ...(code && { code }) };
+}
+
+/** Runs one loop against a server of its own, and notes all that it does. Whatever the loop does, this ends. */
+export async function observe(loop: AnyLoop, options: CompareOptions, stage: Stage): Promise<Side> {
+  const { script, timeout, followUps = [] } = options;
+  let messages = (typeof options.messages === "string" ? [options.messages] : options.messages).map(copyOf);
+  const ownTools = typeof options.tools === "function" ? options.tools() : options.tools;
+  const replies: Step[] = [];
+  const fake = await startFakeDeepSeek({
+    inProcess: true,
+    models: options.model && [options.model.model],
+    script: async (request, signal) => replies[replies.push(await stage.answer(request, signal)) - 1]!,
+  });
+  const maxRequests = options.maxRequests ?? MAX_REQUESTS + (Array.isArray(script) ? script.length : 0);
+  const watchdog = new Watchdog({ timeout, maxRequests, isLive: !!stage.isLive });
+
+  // A graph that throws takes its state with it, and a history that the model refuses is never sent.
+  let latest: { sent: readonly unknown[]; reply?: BaseMessage } | undefined;
+  const handler: CallbackHandlerMethods & { awaitHandlers: true } = {
+    awaitHandlers: true,
+    handleChatModelStart: (_model, [sent]) => watchdog.begin("model") ?? void (latest = { sent: [...sent!] }),
+    handleLLMEnd({ generations }) {
+      watchdog.finish("model");
+      latest!.reply = (generations[0]?.[0] as ChatGeneration | undefined)?.message;
     },
-  },
-  guarded: { manual: guarded(runManual), graph: guarded(runGraph) },
-} satisfies Record<string, Record<string, Loop>>;
+    handleLLMError: () => watchdog.finish("model"),
+  };
+  const fetch: typeof fake.fetch = (...request) =>
+    watchdog.begin("request") ?? fake.fetch(...request).finally(() => watchdog.finish("request"));
+  const settings = { ...fake.settings, configuration: { baseURL: fake.url, fetch } };
 
-/** Runs one loop against a server of its own, and notes all that it does. */
-export async function observe(
-  loop: Loop,
-  setup: { question: string; tools: Tool[]; server: FakeOptions; model?: SafeChatDeepSeekInput },
-): Promise<Side> {
-  const fake = await startFakeDeepSeek(setup.server);
-  const toolRuns: ToolRun[] = [];
-  let firstStart: number | undefined;
-  const now = (time = performance.now()) => time - (firstStart ??= time);
-  const timed = setup.tools.map((tool) =>
-    wrapFunction(tool, async (run, call) => {
-      const toolRun: ToolRun = { id: call.id!, name: tool.name, start: now(), end: null };
-      toolRuns.push(toolRun);
-      try {
-        return await run();
-      } finally {
-        toolRun.end = now();
-      }
-    }),
-  );
+  const run = async () => {
+    const model = modelFor(options, stage, settings, handler);
+    const tools = ownTools.map((tool) => stage.toolRuns.watch(tool, watchdog));
+    for (const followUp of [undefined, ...followUps]) {
+      if (followUp !== undefined) messages = [...messages, new HumanMessage(followUp)];
+      messages = await callLoop(loop, model, [...tools], messages, settings);
+    }
+    return endingOf(messages, ownTools);
+  };
+  let thrown: unknown;
+  const ending = await Promise.race([
+    run().catch((error: unknown) => endingOfThrow((thrown = error))),
+    watchdog.ending,
+  ]);
+  watchdog.stop();
+  await fake.close();
 
-  const messages: BaseMessage[] = [new HumanMessage(setup.question)];
-  let ending: Side["ending"];
-  try {
-    await loop(new SafeChatDeepSeek({ ...fake.settings, ...setup.model }), timed, messages);
-    const { text } = normalize(messages.at(-1));
-    ending = { type: text ? "answer" : "no_answer", text };
-  } catch (error) {
-    const isTyped = error instanceof ToolLoopError;
-    if (isTyped) replace(messages, error.messages);
-    ending = { type: isTyped ? "error" : "crash", text: reasonOf(error).split("\n")[0]! };
-  } finally {
-    await fake.close();
+  if (ending.type !== "answer" && ending.type !== "no_answer") {
+    const { sent = fake.requests.at(-1)?.messages ?? [], reply } = latest ?? {};
+    const problems = reply || sent.length === 0 ? [] : checkMessages(sent);
+    if (problems.length > 0) ending.problems = problems;
+    messages = isTyped(thrown) && thrown.messages.length > 0 ? thrown.messages : reached(messages, sent, reply);
   }
-  return { messages, requests: fake.requests, toolRuns, ending };
+  const toolRuns = stage.toolRuns.runs.map((toolRun) => ({ ...toolRun }));
+  return { messages: [...messages], requests: [...fake.requests], replies: [...replies], toolRuns, ending };
+}
+
+/** How far a loop got: what it appended to its input, or else its last request and the reply to that. */
+function reached(input: readonly unknown[], sent: readonly unknown[], reply: BaseMessage | undefined): BaseMessage[] {
+  const readable = (list: readonly unknown[]) =>
+    list.map((message) => {
+      try {
+        return toMessage(message);
+      } catch {
+        return toMessage({ role: "not a message", content: reasonOf(message) });
+      }
+    });
+  const [own, asked] = [readable(input), readable(reply ? [...sent, reply] : sent)];
+  // A system prompt that the loop adds to each request is no part of its conversation.
+  const start = own[0]?.type === "system" ? 0 : asked.findIndex(({ type }) => type !== "system");
+  return asked.length - start > own.length ? asked.slice(start) : own;
 }

@@ -1,4 +1,4 @@
-import { escapeHtml } from "./html.js";
+import { escapeHtml } from "./escape.js";
 
 /** What `graph.getGraphAsync()` gives. */
 export interface Drawable {

@@ -1,6 +1,4 @@
-import { CallNumbers } from "../messages/format.js";
-import { type Call, type Turn, normalizeAll } from "../messages/normal.js";
-import { stableJson } from "../support/json.js";
+import { type MessageView, viewConversation } from "./view.js";
 
 // Escape sequences and direction overrides, with which text could redraw or reorder the screen.
 const CONTROLS = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
@@ -18,30 +16,15 @@ export const oneLine = (text: string) =>
     .filter(Boolean)
     .join(" ");
 
-/** A call as code would make it: `multiply(3, 2)` for a and b, else with the names of its arguments. */
-export function describeCall({ name, args }: Call): string {
-  if (typeof args === "string") return `${name}(${args})`;
-  const isPair = Object.keys(args).join() === "a,b";
-  const values = Object.entries(args).map(([key, value]) => (isPair ? "" : `${key}: `) + stableJson(value));
-  return `${name}(${values.join(", ")})`;
+export const ROLE_WIDTH = 10;
+
+/** The lines of one message, for people to read. Snapshots have a stricter format of their own. */
+export function describeMessage({ role, text, calls, result }: MessageView): string {
+  const said = result ? `${result.label} ${result.call?.code ?? "(no such call)"} → ${text}` : text;
+  const lines = [said, ...calls.map(({ label, code }) => `${label} asks for ${code}`)].filter(Boolean).join("\n");
+  const body = (lines || "(empty)").replaceAll("\r\n", "\n").replaceAll("\n", `\n${" ".repeat(ROLE_WIDTH)}`);
+  return printable(`${role} `.padEnd(ROLE_WIDTH) + body);
 }
 
-export const contentOf = ({ text, parts }: Turn) => (parts ? stableJson(parts) : text);
-
-/** The lines of each message, for people to read. Snapshots have a stricter format of their own. */
-export function describeEach(messages: readonly unknown[]): string[] {
-  const numbers = new CallNumbers();
-  return normalizeAll(messages).map((turn) => {
-    const lines = contentOf(turn) ? contentOf(turn).split("\n") : [];
-    for (const call of turn.calls) {
-      lines.push(`${numbers.add(call)} asks for ${describeCall(call)}`);
-    }
-    if (turn.role === "tool") {
-      const call = numbers.calls.get(turn.callId);
-      lines[0] = `${numbers.label(turn.callId)} ${call ? describeCall(call) : "(no such call)"} → ${lines[0] ?? ""}`;
-    }
-    return printable(turn.role.padEnd(10) + (lines.join(`\n${" ".repeat(10)}`) || "(empty)"));
-  });
-}
-
-export const describeMessages = (messages: readonly unknown[]) => describeEach(messages).join("\n");
+export const describeMessages = (messages: readonly unknown[]) =>
+  viewConversation(messages).map(describeMessage).join("\n");

@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import stringWidth from "string-width";
-import { compareScenario } from "../../src/compare/compare.js";
 import { SCENARIOS } from "../../src/compare/scenarios.js";
 import { calls, serve } from "../helpers.js";
 import { cli, folderWith } from "../processes.js";
@@ -14,14 +13,6 @@ test("every scenario does as it declares, with no key", async () => {
     "The tool said: nothing",
     "The tool said: the note",
   ]);
-});
-
-test.each([
-  ["article", "differs, because I say so"],
-  ["tool-throws", "same"],
-])("%s fails when it is declared as %j", async (name, plain) => {
-  const { pairs } = await compareScenario({ ...SCENARIOS.find((scenario) => scenario.name === name), plain });
-  expect(pairs.map(({ asExpected }) => asExpected)).toEqual([false, true]);
 });
 
 test("one scenario is shown whole, with its first difference marked and its columns in line", async () => {

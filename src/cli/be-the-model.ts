@@ -1,0 +1,67 @@
+// The user plays the model: they read each request, and answer it with calls or with text.
+import { printable } from "../display/transcript.js";
+import { type FakeRequest, type Responder, type ScriptedCall, refuse } from "../offline/script.js";
+import { asArray, asRecord, asString } from "../support/json.js";
+import { parseTypedCall } from "./typed-call.js";
+
+const ENGLISH = {
+  request: (number: number) => `Request ${number}. You are the model, and this is all that you are sent:`,
+  earlier: (count: number) => `(the ${count} earlier messages, again)`,
+  how: (example: string) => `Ask for a tool, as in ${example}, or type your answer to the user.`,
+  more: "Ask for another tool, or press Enter to send.",
+  unreadable: (example: string) => `That call cannot be read. Write it as ${example}, with text in quotes.`,
+  ended: "Standard input ended before you gave an answer.",
+};
+const CHINESE: typeof ENGLISH = {
+  request: (number) => `第 ${number} 次请求。你来当模型，你收到的只有这些：`,
+  earlier: (count) => `（前面的 ${count} 条消息，原样再发一次）`,
+  how: (example) => `可以请求调用工具，写法如 ${example}；也可以直接输入给用户的回答。`,
+  more: "可以再请求一个工具，或者按回车发送。",
+  unreadable: (example) => `看不懂这个调用。请写成 ${example}，文字要加引号。`,
+  ended: "标准输入已结束，但你还没有给出回答。",
+};
+
+/** The names of each tool's arguments. */
+function parametersIn({ tools }: FakeRequest): Map<string, string[]> {
+  const functions = asArray(tools).map((tool) => asRecord(asRecord(tool).function));
+  return new Map(
+    functions.map(({ name, parameters }) => [asString(name), Object.keys(asRecord(asRecord(parameters).properties))]),
+  );
+}
+
+/** `readLine` gives undefined at the end of the input. */
+export function beTheModel(readLine: (prompt: string) => Promise<string | undefined>): Responder {
+  let [requests, seen] = [0, 0];
+  const list = (items: unknown[]) => items.map((item) => `    ${JSON.stringify(item)}`);
+
+  return async (request) => {
+    const question = request.messages.findLast(({ role }) => role === "user");
+    const words = /\p{Script=Han}/u.test(JSON.stringify(question ?? "")) ? CHINESE : ENGLISH;
+    const parameters = parametersIn(request);
+    const exampleFor = (name = [...parameters.keys()][0]!) =>
+      `${name}(${(parameters.get(name) ?? []).map((key) => `${key}: …`).join(", ")})`;
+
+    const shown = [
+      "",
+      words.request(++requests),
+      ...(seen === 0 ? ["  tools:", ...list(asArray(request.tools))] : []),
+      "  messages:",
+      ...(seen > 0 ? [`    ${words.earlier(seen)}`] : []),
+      ...list(request.messages.slice(seen)),
+      words.how(exampleFor()),
+    ];
+    seen = request.messages.length;
+
+    const calls: ScriptedCall[] = [];
+    for (let note = shown.join("\n"); ;) {
+      const line = (await readLine(printable(`${note && `${note}\n`}model> `)))?.trim();
+      if (!line && calls.length > 0) return { calls };
+      if (line === undefined) return refuse(words.ended);
+      const typed = parseTypedCall(line, (name) => parameters.get(name));
+      if (typed === "text" && line) return { text: line, calls };
+      if (typeof typed === "object") calls.push(typed);
+      const name = /^[\w.-]+/.exec(line)?.[0];
+      note = typed === "text" ? "" : typed === "unreadable" ? words.unreadable(exampleFor(name)) : words.more;
+    }
+  };
+}

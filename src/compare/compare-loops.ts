@@ -1,0 +1,60 @@
+import { ToolLoopError, requireCount } from "../errors.js";
+import { requireKnown } from "../messages/format.js";
+import { asRecord } from "../support/json.js";
+import { isTool } from "../tools/wrap.js";
+import type { AnyLoop } from "./call-loop.js";
+import { findDifference, requestReader } from "./difference.js";
+import { observe } from "./observe.js";
+import { shareReplies } from "./replies.js";
+import { toComparison } from "./result.js";
+import { ToolRuns } from "./tool-runs.js";
+import type { CompareOptions, Comparison } from "./types.js";
+
+const OPTIONS = "manual graph tools messages followUps script model mask timeout maxRequests".split(" ");
+
+export function requireLoop(name: string, loop: unknown): void {
+  if (typeof loop === "function") return;
+  const why = "invoke" in asRecord(loop) ? " A graph must be built from the model and tools that it is given." : "";
+  throw new ToolLoopError("invalid_options", `${name} must be a function: (model, tools, messages) => messages.${why}`);
+}
+
+function requireValid(options: CompareOptions): void {
+  const refuse = (why: string) => {
+    throw new ToolLoopError("invalid_options", why);
+  };
+  const { tools, messages, followUps = [], script, model, timeout = 1, maxRequests = 1 } = options;
+  requireKnown("compareLoops", options, OPTIONS);
+  for (const name of ["manual", "graph"] as const) if (name in options) requireLoop(name, options[name]);
+  if (typeof tools !== "function" && !(Array.isArray(tools) && tools.every(isTool))) {
+    throw new ToolLoopError("invalid_tools", "tools must be an array of tools, or a function that returns one.");
+  }
+  if (typeof messages === "string" ? !messages.trim() : !Array.isArray(messages) || messages.length === 0) {
+    refuse("messages must be a question, or an array of messages.");
+  }
+  if (!Array.isArray(followUps) || followUps.some((each) => typeof each !== "string")) {
+    refuse("followUps must be an array of questions.");
+  }
+  if (script !== undefined && typeof script !== "function" && !Array.isArray(script)) {
+    refuse("script must be an array of steps, or a function.");
+  }
+  if (script && model) refuse("Give either script or model.");
+  if (model !== undefined && typeof asRecord(asRecord(model).clientConfig).baseURL !== "string") {
+    refuse("model must be a SafeChatDeepSeek or a ChatDeepSeek. Bind or wrap it inside your loops.");
+  }
+  requireCount("timeout", timeout, 1);
+  requireCount("maxRequests", maxRequests, 1);
+}
+
+export async function compareLoops(options: CompareOptions): Promise<Comparison> {
+  requireValid(options);
+  const reader = requestReader(options.mask);
+  const first: AnyLoop = options.manual ?? (await import("../loops/manual.js")).runManual;
+  const second: AnyLoop = options.graph ?? (await import("../loops/graph.js")).runGraph;
+  const [answerFirst, answerSecond] = shareReplies(options, reader);
+  const isShared = typeof options.tools !== "function";
+  const toolRuns = new ToolRuns(isShared);
+
+  const manual = await observe(first, options, { answer: answerFirst, toolRuns, isLive: !!options.model });
+  const graph = await observe(second, options, { answer: answerSecond, toolRuns: new ToolRuns(isShared, toolRuns) });
+  return toComparison({ manual, graph, difference: findDifference([manual, graph], reader) });
+}

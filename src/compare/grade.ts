@@ -1,0 +1,81 @@
+import { ToolLoopError, requireCount } from "../errors.js";
+import { requireKnown } from "../messages/format.js";
+import { excerpt } from "../support/json.js";
+import type { AnyLoop } from "./call-loop.js";
+import { requireLoop } from "./compare-loops.js";
+import { diagnose } from "./diagnose.js";
+import { observe } from "./observe.js";
+import { fromScript } from "./replies.js";
+import { SCENARIOS, type Scenario } from "./scenarios.js";
+import { ToolRuns } from "./tool-runs.js";
+import type { Side } from "./types.js";
+import { GUARDS, type Verdict } from "./verdicts.js";
+
+export interface GradeOptions {
+  /** Names of scenarios. Default: all of them. */
+  scenarios?: readonly string[];
+  /** As for `compareLoops`. */
+  timeout?: number;
+}
+
+export interface Grade {
+  scenario: string;
+  verdict: Verdict;
+  /** What a user of the loop would have seen. */
+  saw: string;
+  /** The guard that is missing; "" when the loop was right. */
+  guard: string;
+  side: Side;
+}
+
+export const runScenario = (loop: AnyLoop, { options }: Scenario, timeout?: number): Promise<Side> =>
+  observe(loop, { ...options, timeout }, { answer: fromScript(options.script), toolRuns: new ToolRuns(false) });
+
+/** What the ending does not show. */
+const UNSEEN: Partial<Record<Verdict, string>> = {
+  call_repeated: "A tool ran twice for one call, as a payment would have.",
+  dropped_reasoning: "The model had lost its reasoning. With stock ChatDeepSeek, the request gets a 400.",
+  history_lost: "Part of the conversation was gone.",
+  calls_race: "The load ran before the save had finished.",
+};
+
+function describeSeen({ ending: { type, text } }: Side<unknown>, verdict: Verdict): string {
+  const seen = {
+    answer: `The answer "${excerpt(text)}"`,
+    no_answer: "No answer, and no error.",
+    error: `An error: ${text}`,
+    crash: `A crash: ${text}`,
+    never_ends: `A wait without end. ${text}`,
+  }[type];
+  return [seen, UNSEEN[verdict]].filter(Boolean).join(" ");
+}
+
+export function gradeSide(side: Side<unknown>, scenario: Scenario): Omit<Grade, "side"> {
+  const verdict = diagnose(side, scenario);
+  const guard = verdict === "right" ? "" : GUARDS[verdict];
+  return { scenario: scenario.name, verdict, saw: describeSeen(side, verdict), guard };
+}
+
+/** A loop that fails like this on the simplest scenario would be blamed for guards that it never reached. */
+export const stopsGrading = ({ scenario, verdict }: Omit<Grade, "side">) =>
+  scenario === SCENARIOS[0]!.name && ["crashed", "never_ends", "not_messages", "tools_not_bound"].includes(verdict);
+
+export function findScenario(name: string): Scenario {
+  const scenario = SCENARIOS.find((each) => each.name === name);
+  if (scenario) return scenario;
+  const names = SCENARIOS.map((each) => each.name).join(", ");
+  throw new ToolLoopError("invalid_options", `No scenario is named ${name}. The scenarios are: ${names}.`);
+}
+
+export async function gradeLoop(loop: AnyLoop, options: GradeOptions = {}): Promise<Grade[]> {
+  requireLoop("The loop", loop);
+  requireKnown("gradeLoop", options, ["scenarios", "timeout"]);
+  requireCount("timeout", options.timeout ?? 1, 1);
+  const grades: Grade[] = [];
+  for (const scenario of options.scenarios ? [options.scenarios].flat().map(findScenario) : SCENARIOS) {
+    const side = await runScenario(loop, scenario, options.timeout);
+    grades.push({ ...gradeSide(side, scenario), side });
+    if (!options.scenarios && stopsGrading(grades[0]!)) break;
+  }
+  return grades;
+}

@@ -1,0 +1,109 @@
+import { CARDS_CSS, cardHtml } from "../display/cards.js";
+import { type Drawable, diagramSvg } from "../display/diagram.js";
+import { escapeHtml } from "../display/escape.js";
+import { viewConversation } from "../display/view.js";
+import { KINDS, type Pair, type Report, isGood, summarize } from "./report.js";
+import { TIMELINE_CSS, axisLength, timelineHtml } from "./timeline.js";
+import { describeDifference, describeEnding, markedMessage, stretches } from "./words.js";
+
+const CSS = `
+:root{color-scheme:light dark;font:15px/1.45 system-ui,sans-serif}
+body{max-width:72rem;margin:0 auto;padding:1rem 1rem 4rem;overflow-wrap:anywhere;background:Canvas}
+h1{font-size:1.5rem;margin:.3rem 0}h2{margin:1.2rem 0 .2rem;font-size:1.2rem}h3{font-size:1rem;margin:1.2rem 0 .5rem}h4{margin:0 0 .4rem}
+h3 span,.about{font-weight:400;opacity:.8;margin:0}
+ul{margin:.4rem 0 1rem;padding-left:1.2rem}summary{cursor:pointer}
+.scenario{border-top:1px solid #8885}.scenario[open]{padding-bottom:1.5rem}
+.scenario>summary,.heads{display:grid;grid-template-columns:11rem 3fr 2fr;gap:.1rem 1rem;padding:.45rem 0}
+.scenario>summary{position:sticky;top:0;z-index:1;background:Canvas}
+.scenario>summary b::before{content:"▸ "}.scenario[open]>summary b::before{content:"▾ "}
+.scenario>summary i{display:none;font-style:normal;opacity:.7}.heads{font-weight:600;opacity:.8}
+.bad{color:#e5484d;font-weight:600}
+.columns{display:grid;grid-template-columns:repeat(2,minmax(0,1fr));gap:1.2rem}
+.note{border-left:3px solid #e8930c;background:#e8930c1a;padding:.3rem .6rem;margin:0 0 .7rem;white-space:pre-wrap;font-size:.9rem}
+.note.wrong{border-color:#e5484d;background:#e5484d14}
+.facts{margin:.6rem 0;font-size:.9rem;white-space:pre-wrap}
+.more>summary{opacity:.8;font-size:.9rem;margin:.2rem 0}
+.top{position:fixed;right:1rem;bottom:1rem;z-index:2;padding:.45rem .9rem;border:1px solid #888;border-radius:2rem;background:Canvas;color:inherit;text-decoration:none}
+figure{margin:0}svg{max-width:100%;height:auto}
+@media(max-width:40rem){
+.columns,.scenario>summary{grid-template-columns:minmax(0,1fr)}.heads,section .repeat{display:none}
+.scenario>summary span{font-size:.85rem;padding-left:1em}.scenario>summary i{display:inline}.scenario[open]>summary span{display:none}
+}${CARDS_CSS}${TIMELINE_CSS}`;
+
+const LOOPS = ["manual", "graph"] as const;
+
+/** One page that needs nothing else. It has no script, and its policy lets it load nothing. */
+export function comparisonPage(reports: Report[], diagrams: Record<string, Drawable> = {}): string {
+  const kinds = reports[0]!.pairs.map(({ kind }) => KINDS[kind]);
+  const figures = Object.entries(diagrams).map(
+    ([title, graph]) => `<figure><h4>${escapeHtml(title)}</h4>${diagramSvg(graph)}</figure>`,
+  );
+  const heads = `<div class="heads"><span>Scenario</span>${kinds.map(({ title }) => `<span>${title}</span>`).join("")}</div>`;
+  return `<!doctype html>
+<html lang="en"><meta charset="utf-8">
+<meta name="viewport" content="width=device-width,initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>The manual loop beside LangGraph</title><style>${CSS}</style>
+<h1>The manual loop beside LangGraph</h1>
+<p class="about">The two loops of a pair get the same replies from the model, so any difference is the loop's own.</p>
+<ul>${kinds.map(({ title, about }) => `<li><b>${title}:</b> ${about}.</li>`).join("")}</ul>
+${reports.length > 1 ? heads + reports.map(folded).join("\n") : `<h2>${escapeHtml(reports[0]!.name)}</h2>${body(reports[0]!)}`}
+${figures.length > 0 ? `<h2>The graph</h2><p class="about">A dashed edge is taken on a condition.</p><div class="columns">${figures.join("")}</div>` : ""}
+<a class="top" href="#top">↑ Top</a>
+</html>
+`;
+}
+
+/** A row of the overview, which opens. */
+function folded(report: Report): string {
+  const cells = report.pairs.map(
+    (pair) =>
+      `<span${isGood(pair) ? "" : ' class="bad"'}><i>${KINDS[pair.kind].title}: </i>${escapeHtml(summarize(pair))}</span>`,
+  );
+  return `<details class="scenario"><summary><b>${escapeHtml(report.name)}</b>${cells.join("")}</summary>${body(report)}</details>`;
+}
+
+const body = ({ about, pairs }: Report) => `<p class="about">${escapeHtml(about)}</p>${pairs.map(pairHtml).join("")}`;
+
+function notesHtml({ titles, difference, grades = {} }: Pair): string {
+  const note = (kind: string, heading: string, lines: string[]) =>
+    `<p class="note${kind}"><b>${escapeHtml(heading)}</b>\n${lines.join("\n")}</p>`;
+  const faults = LOOPS.map((loop) => {
+    const { saw = "", guard } = grades[loop] ?? {};
+    const lines = [`A user would see: ${saw}`, `Missing guard: ${guard}`].map(escapeHtml);
+    return guard ? note(" wrong", `${titles[loop]} got it wrong`, lines) : "";
+  });
+  if (!difference) return faults.join("");
+  const values = LOOPS.map((loop) => `${escapeHtml(titles[loop])}: <code>${escapeHtml(difference[loop])}</code>`);
+  const advice = difference.advice ? [escapeHtml(difference.advice)] : [];
+  return faults.join("") + note("", describeDifference(difference), [...values, ...advice]);
+}
+
+function conversationHtml(messages: unknown[], marked: number | undefined): string {
+  const views = viewConversation(messages);
+  const parts = stretches(views.length, marked).map(({ indexes, isFolded }) => {
+    const cards = indexes.map((index) => cardHtml(views[index]!, index === marked)).join("");
+    const summary = `<summary>${indexes.length} more messages</summary>`;
+    return isFolded ? `<details class="more">${summary}<div class="cards">${cards}</div></details>` : cards;
+  });
+  const missing = marked === views.length ? `<div class="turn first about">no messages[${marked}]</div>` : "";
+  return parts.join("") + missing;
+}
+
+function pairHtml(pair: Pair): string {
+  const marked = markedMessage(pair.difference);
+  const axis = axisLength(pair);
+  const columns = LOOPS.map((loop) => {
+    const side = pair[loop];
+    // On a phone the columns stand one under the other, and the same messages twice would only be long.
+    const isRepeat = loop === "graph" && marked === undefined;
+    return (
+      `<section><h4>${escapeHtml(pair.titles[loop])}</h4>` +
+      `<div class="cards${isRepeat ? " repeat" : ""}">${conversationHtml(side.messages, marked)}</div>` +
+      `<p class="facts">Requests sent: ${side.requests.length}\nEnding: ${escapeHtml(describeEnding(side))}</p>` +
+      `${timelineHtml(side.toolRuns, axis)}</section>`
+    );
+  });
+  const heading = `<h3>${KINDS[pair.kind].title}: <span>${escapeHtml(summarize(pair))}</span></h3>`;
+  return `${heading}${notesHtml(pair)}<div class="columns">${columns.join("")}</div>`;
+}

@@ -1,0 +1,123 @@
+// When two requests are the same, apart from how they are written and from masked values.
+// Replay asks this of a recording, and a comparison asks it of two loops.
+import { parseArguments } from "../messages/arguments.js";
+import { type Masked, type Masks, type Replacer, isPlaceholder, numbering } from "../messages/mask.js";
+import { type Fields, asRecord, firstJsonDifference, isRecord, stableJson } from "../support/json.js";
+import type { Step } from "./script.js";
+
+/** A request's settings, or one of its messages. */
+export interface Piece {
+  meaning: Fields;
+  /** The same number for pieces that are the same once their masked values are left out. */
+  shape: number;
+  values: Masked[];
+}
+
+/** For each masked value of an earlier request, the value in its place now. */
+export type Bindings = Map<string, string>;
+
+/** Arguments as an object, unless parsing would change them. */
+export const readArguments = (args: unknown) => (typeof args === "string" ? parseArguments(args).args : args);
+
+/** A message without what clients write in different ways: empty fields, and the spacing of arguments. */
+export function meaningOf(message: unknown): Fields {
+  const fields = Object.entries(asRecord(message)).filter(([, value]) => value != null && value !== "");
+  const meaning: Fields = Object.fromEntries(fields);
+  if (!Array.isArray(meaning.tool_calls)) return meaning;
+  const calls = meaning.tool_calls.map(asRecord).map(({ index: _index, function: inner, ...call }) => ({
+    ...call,
+    ...(isRecord(inner) && { function: { ...inner, arguments: readArguments(inner.arguments) } }),
+  }));
+  return { ...meaning, tool_calls: calls[0] && calls };
+}
+
+/** A request without its messages, and without the fields that only say how the reply travels. */
+export function settingsOf({ messages: _messages, stream: _stream, stream_options: _options, ...settings }: Fields) {
+  return settings as Fields;
+}
+
+/** Reads requests into pieces. Every request repeats the history, so each message is read once. */
+export class PieceReader {
+  private readonly pieces = new Map<string, Piece>();
+  private readonly shapes = new Map<string, number>();
+
+  constructor(
+    readonly masks: Masks,
+    /** Applied to both sides before they are compared. */
+    private readonly simplify = (meaning: Fields) => meaning,
+  ) {}
+
+  /** The settings come first, and then the messages. */
+  request(request: Fields): Piece[] {
+    return [settingsOf(request), ...[request.messages ?? []].flat()].map((value) => this.piece(value));
+  }
+
+  piece(value: unknown): Piece {
+    const json = JSON.stringify(value);
+    const known = this.pieces.get(json);
+    if (known) return known;
+    const meaning = this.simplify(meaningOf(value));
+    const values: Masked[] = [];
+    const blanked = stableJson(this.masks.replaceIn(meaning, (masked) => `<${masked.kind} ${values.push(masked)}>`));
+    if (!this.shapes.has(blanked)) this.shapes.set(blanked, this.shapes.size);
+    const piece = { meaning, shape: this.shapes.get(blanked)!, values };
+    this.pieces.set(json, piece);
+    return piece;
+  }
+}
+
+// Whether two readings of a clock are equal is chance, above all in a replay, which takes no time.
+const isChance = ({ kind }: Masked) => kind === "time";
+
+/** Numbers placeholders for a comparison of two runs, in which all times count as one. */
+export function numberingOfRuns(): Replacer {
+  const placeholder = numbering();
+  return (masked) => (isChance(masked) ? "<time>" : placeholder(masked));
+}
+
+/** The bindings, if `now` says what the first `length` pieces of `earlier` say. Else the index at which they part. */
+export function match(earlier: readonly Piece[], now: readonly Piece[], length = earlier.length): Bindings | number {
+  const bindings: Bindings = new Map();
+  // A recording holds the model's own values as they are, and a tool's echo of one as a placeholder.
+  const [placeholders, plain]: [Bindings, Bindings] = [new Map(), new Map()];
+  for (let index = 0; index < Math.max(length, now.length); index++) {
+    if (index >= length || earlier[index]!.shape !== now[index]?.shape) return index;
+    for (const [at, was] of earlier[index]!.values.entries()) {
+      const { value } = now[index]!.values[at]!;
+      const origins = isPlaceholder(was) ? placeholders : plain;
+      const isConsistent =
+        (bindings.get(was.value) ?? value) === value && (origins.get(value) ?? was.value) === was.value;
+      if (!isConsistent && !isChance(was)) return index;
+      bindings.set(was.value, value);
+      origins.set(value, was.value);
+    }
+  }
+  return bindings;
+}
+
+/** The place and both values, for requests that part at the piece `index`. */
+export function describeMismatch(earlier: readonly Piece[], now: readonly Piece[], index: number, masks: Masks) {
+  const masked = (pieces: readonly Piece[]) => {
+    const placeholder = numberingOfRuns();
+    for (const { values } of pieces.slice(0, index)) values.forEach(placeholder);
+    return masks.replaceIn(pieces[index]?.meaning, placeholder);
+  };
+  const path = index === 0 ? "" : `messages[${index - 1}]`;
+  return (
+    firstJsonDifference(masked(earlier), masked(now), path) ??
+    firstJsonDifference(earlier[index]?.meaning, now[index]?.meaning, path)!
+  );
+}
+
+/** The reply with each masked value in what the model said replaced. */
+export function replaceInReply<Reply extends Step>(reply: Reply, masks: Masks, replacer: Replacer): Reply {
+  if (masks.list.length === 0) return reply;
+  if (typeof reply === "string") return masks.replace(reply, replacer) as Reply;
+  const { usage: _usage, status: _status, headers: _headers, body: _body, calls, ...said } = reply as Fields;
+  const parsed = Array.isArray(calls) && calls.map((call: Fields) => ({ ...call, args: readArguments(call.args) }));
+  return { ...(reply as object), ...masks.replaceIn({ ...said, ...(parsed && { calls: parsed }) }, replacer) } as Reply;
+}
+
+/** An earlier reply, with this run's values in place of the ones that it repeats. */
+export const rebind = <Reply extends Step>(reply: Reply, masks: Masks, bindings: Bindings) =>
+  replaceInReply(reply, masks, ({ value }) => bindings.get(value) ?? value);
