@@ -1,8 +1,8 @@
 export { show, showGraph } from "./display/notebook.js";
 export { type Endpoint, openEndpoint } from "./endpoint.js";
-export { type GraphOptions, createGraph, runGraph } from "./loops/graph.js";
+export { type GraphOptions, type LoopGraph, createGraph } from "./loops/graph/create-graph.js";
+export { runGraph } from "./loops/graph/run-graph.js";
 export { runManual } from "./loops/manual.js";
-export type { Approve, LoopEvent, RunOptions, RunResult } from "./loops/options.js";
 export { type CheckOptions, type Problem, type Rule, checkMessages } from "./messages/check.js";
 export { repairMessages } from "./messages/repair.js";
 export {
@@ -11,4 +11,16 @@ export {
   type SafeChatDeepSeekInput,
 } from "./model/safe-chat-deepseek.js";
 export { type ErrorCode, ToolLoopError } from "./errors.js";
+export { keepWithin } from "./steps/keep-within.js";
+export type {
+  Approve,
+  LoopEvent,
+  Prepare,
+  Progress,
+  RunConfig,
+  RunOptions,
+  RunResult,
+  ValidCall,
+  Verdict,
+} from "./steps/options.js";
 export { add, multiply } from "./tutorial/tools.js";

@@ -31,7 +31,7 @@ export async function ask(question: string | undefined, options: AskOptions, com
   const history = await readConversation(question, options, command);
   const tools = await loadTools(options.tools);
   const endpoint = await (options.beTheModel ? openOwnEndpoint((prompt) => view.read(prompt)) : openEndpoint(options));
-  const run = options.engine === "graph" ? (await import("../loops/graph.js")).runGraph : runManual;
+  const run = options.engine === "graph" ? (await import("../loops/graph/run-graph.js")).runGraph : runManual;
   const view = await LiveView.open({ quiet: !!options.json });
   const stop = new AbortController();
   // Tools hear of a Ctrl-C through their signal before the process ends.

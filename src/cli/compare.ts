@@ -6,7 +6,7 @@ import { compareScenario } from "../compare/our-pairs.js";
 import { comparisonPage } from "../compare/page.js";
 import { type Report, isGood } from "../compare/report.js";
 import { SCENARIOS } from "../compare/scenarios.js";
-import { createGraph } from "../loops/graph.js";
+import { createGraph } from "../loops/graph/create-graph.js";
 import { SafeChatDeepSeek } from "../model/safe-chat-deepseek.js";
 import { plainGraph } from "../tutorial/plain-graph.js";
 import { scenarioTable, sideBySide } from "./columns.js";

@@ -3,7 +3,7 @@ import type { Ora } from "ora";
 import stringWidth from "string-width";
 import { oneLine, printable } from "../display/transcript.js";
 import { type MessageView, describeCall, viewConversation } from "../display/view.js";
-import type { LoopEvent } from "../loops/options.js";
+import type { LoopEvent } from "../steps/options.js";
 import type { Token } from "../protocol/events.js";
 import { excerpt } from "../support/json.js";
 import { padToWidth } from "./columns.js";
@@ -40,7 +40,7 @@ export class LiveView {
         `Retry ${event.attempt} in ${(event.delay / 1000).toFixed(1)} s, after: ${oneLine(event.error.message)}${discard}\n`,
       );
       this.spinner?.start();
-    } else if (this.quiet) {
+    } else if (this.quiet || event.type === "call") {
       return;
     } else if (event.type === "message") {
       this.close();

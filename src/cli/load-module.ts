@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import type { AnyLoop } from "../compare/call-loop.js";
 import { ToolLoopError, reasonOf } from "../errors.js";
 import { type Fields, asRecord } from "../support/json.js";
-import { type Tool, isTool } from "../tools/wrap.js";
+import { type Tool, isTool } from "../steps/tools.js";
 import { add, multiply } from "../tutorial/tools.js";
 
 type Refuse = (why: string) => Error;

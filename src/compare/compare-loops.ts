@@ -1,7 +1,7 @@
 import { ToolLoopError, requireCount } from "../errors.js";
 import { requireKnown } from "../messages/format.js";
 import { asRecord } from "../support/json.js";
-import { isTool } from "../tools/wrap.js";
+import { isTool } from "../steps/tools.js";
 import type { AnyLoop } from "./call-loop.js";
 import { findDifference, requestReader } from "./difference.js";
 import { observe } from "./observe.js";
@@ -49,7 +49,7 @@ export async function compareLoops(options: CompareOptions): Promise<Comparison>
   requireValid(options);
   const reader = requestReader(options.mask);
   const first: AnyLoop = options.manual ?? (await import("../loops/manual.js")).runManual;
-  const second: AnyLoop = options.graph ?? (await import("../loops/graph.js")).runGraph;
+  const second: AnyLoop = options.graph ?? (await import("../loops/graph/run-graph.js")).runGraph;
   const [answerFirst, answerSecond] = shareReplies(options, reader);
   const isShared = typeof options.tools !== "function";
   const toolRuns = new ToolRuns(isShared);

@@ -10,7 +10,7 @@ import { SafeChatDeepSeek } from "../model/safe-chat-deepseek.js";
 import type { Responder, Step } from "../offline/script.js";
 import { type FakeDeepSeek, startFakeDeepSeek } from "../offline/server.js";
 import { asRecord, copyJson } from "../support/json.js";
-import type { Tool } from "../tools/wrap.js";
+import type { Tool } from "../steps/tools.js";
 import { type AnyLoop, NotMessages, callLoop } from "./call-loop.js";
 import type { ToolRuns } from "./tool-runs.js";
 import type { CompareOptions, Ending, Side } from "./types.js";

@@ -1,4 +1,4 @@
-import { runGraph } from "../loops/graph.js";
+import { runGraph } from "../loops/graph/run-graph.js";
 import { runManual } from "../loops/manual.js";
 import { plainGraph } from "../tutorial/plain-graph.js";
 import { plainLoop } from "../tutorial/plain-loop.js";

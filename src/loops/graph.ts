@@ -1,102 +1,58 @@
-import type { RunnableConfig } from "@langchain/core/runnables";
-import {
-  type BaseCheckpointSaver,
-  type BaseStore,
-  END,
-  START,
-  Send,
-  StateGraph,
-  interrupt,
-} from "@langchain/langgraph";
+import { Command, END, START, StateGraph } from "@langchain/langgraph";
 import { ToolNode } from "@langchain/langgraph/prebuilt";
-import { z } from "zod/v4";
-import { ToolLoopError } from "../errors.js";
-import type { PlannedCall } from "../tools/plan.js";
-import type { Tool } from "../tools/wrap.js";
-import { bindModel } from "./ask-model.js";
-import {
-  LoopState,
-  type State,
-  appended,
-  closeOpenCalls,
-  narrowedTo,
-  openCalls,
-  withDistinctIds,
-} from "./graph-state.js";
-import { toGraphOutput } from "./graph-tools.js";
-import type { Approve, LoopOptions, RunOptions, RunResult } from "./options.js";
-import { type Run, runLoop } from "./run.js";
-import { Toolbox } from "./toolbox.js";
+import { askModel } from "../steps/ask-model.js";
+import { decideNext } from "../steps/decide-next.js";
+import { askForVerdicts, awaitsVerdict } from "./graph/approval.js";
+import { nextBatch } from "./graph/batch.js";
+import { type GraphRun, type RunOf, bindRun } from "./graph/bind-run.js";
+import { type State, type StateShape, addReply, historyOf } from "./graph/state.js";
+import { storable } from "./graph/storable.js";
 
-export interface GraphOptions extends Omit<LoopOptions, "approve"> {
-  /** "interrupt" pauses the graph with `{ calls }`. Resume with `true`, or with the approved ids. */
-  approve?: Approve | "interrupt";
-  checkpointer?: BaseCheckpointSaver;
-  store?: BaseStore;
+/**
+ * The plain graph with guards. It calls the same steps as the manual loop, and its edges take the
+ * place of the `for`. `runGraph` and `createGraph` compile it.
+ */
+export function buildGraph(shape: StateShape, runOf: RunOf) {
+  const withRun = bindRun(runOf);
+  return new StateGraph(shape)
+    .addNode("model", withRun(callModel))
+    .addNode("approve", withRun(askForVerdicts))
+    .addNode("tools", withRun(runTools))
+    .addNode("finish", withRun(finish), { ends: ["model", END] })
+    .addEdge(START, "model")
+    .addConditionalEdges("model", withRun(afterModel), ["approve", "tools", "finish", END])
+    .addEdge("approve", "tools")
+    .addConditionalEdges("tools", withRun(afterTools), ["approve", "tools", "model", "finish"]);
 }
 
-const Verdict = z.union([z.boolean(), z.array(z.string())]);
-
-function pauseForVerdict(calls: PlannedCall[]): Approve {
-  const verdict = interrupt({ calls }, { responseSchema: Verdict });
-  return ({ id }) => verdict === true || (Array.isArray(verdict) && verdict.includes(id));
+async function callModel(run: GraphRun, state: State) {
+  const history = historyOf(state);
+  return addReply(run, state, history, await askModel(run, history));
 }
 
-/** The same loop as a compiled LangGraph, in which the stock ToolNode runs the tools. */
-export const createGraph = (options: GraphOptions) => buildGraph(options, {});
-
-export function runGraph(options: RunOptions): Promise<RunResult> {
-  // The signal goes to the model and the tools, not to LangGraph, which would drop finished results.
-  return runLoop(options, { canPause: true }, async (messages, run) => {
-    const graph = buildGraph({ ...options, approve: run.approve }, run);
-    const state = await graph.invoke({ messages: withDistinctIds(messages) });
-    if (state.messages.at(-1)?.type === "ai" && openCalls(state).length === 0) return state.messages;
-    const message = "A tool paused or left the graph before an answer. Use createGraph, with a checkpointer.";
-    throw new ToolLoopError("interrupted", message, { messages: closeOpenCalls(state.messages) });
-  });
+async function afterModel(run: GraphRun, state: State) {
+  // Once `rounds` is past maxRounds, a reply that asks for tools gets "stop" and not "tools".
+  const next = await decideNext(run, state.messages, state.rounds);
+  if (next.type === "tools") return awaitsVerdict(run, state) ? "approve" : "tools";
+  return next.type === "stop" || run.answerTool ? "finish" : END;
 }
 
-function buildGraph({ approve, checkpointer, store, ...options }: GraphOptions, run: Run) {
-  const runOf = (config?: RunnableConfig): Run => ({ ...run, signal: run.signal ?? config?.signal });
-  const toolbox = new Toolbox(options, { runOf, toOutput: toGraphOutput });
-  const askModel = bindModel(options);
+/** ToolNode runs at once all that it is given, so it gets one batch. A step is stored before the next begins. */
+async function runTools(run: GraphRun, state: State) {
+  const { tools, input } = await nextBatch(run, state);
+  return new ToolNode(tools, { handleToolErrors: false }).invoke(input, run.config);
+}
 
-  async function callModel(state: State, config: RunnableConfig) {
-    const rounds = state.messages.at(-1)?.type === "tool" ? (state.rounds ?? 0) : 0;
-    const history = closeOpenCalls(state.messages);
-    const reply = await askModel(history, rounds, runOf(config));
-    return { messages: appended(state, history, reply), rounds: rounds + 1, refused: [], alone: [] };
-  }
+async function afterTools(run: GraphRun, state: State) {
+  const next = await decideNext(run, state.messages, state.rounds);
+  if (next.type === "tools") return awaitsVerdict(run, state) ? "approve" : "tools";
+  return next.type === "model" ? "model" : "finish";
+}
 
-  async function askApproval(state: State) {
-    const calls = openCalls(state);
-    const decide = approve === "interrupt" ? pauseForVerdict(toolbox.needingApproval(calls)) : approve;
-    return { refused: await toolbox.findRefused(calls, decide) };
-  }
-
-  // One batch is one step, and so one checkpoint: a finished call is never run again.
-  function nextBatch(state: State) {
-    const [batch] = toolbox.batches(openCalls(state), state.refused, state.alone);
-    return batch ? new Send("tools", narrowedTo(batch, state)) : "model";
-  }
-
-  function afterModel(state: State) {
-    const calls = openCalls(state);
-    if (calls.length === 0) return END;
-    return approve && toolbox.needingApproval(calls).length > 0 ? "approve" : nextBatch(state);
-  }
-
-  return (
-    new StateGraph(LoopState)
-      .addNode("model", callModel)
-      .addNode("approve", askApproval)
-      .addNode("tools", new ToolNode([...toolbox.tools.values()] as unknown as Tool[]))
-      .addEdge(START, "model")
-      .addConditionalEdges("model", afterModel, ["approve", "tools", END])
-      .addConditionalEdges("approve", nextBatch, ["tools"])
-      .addConditionalEdges("tools", nextBatch, ["tools", "model"])
-      .compile({ checkpointer, store })
-      // maxRounds bounds the run. "sync" stores each step before the next one starts.
-      .withConfig({ recursionLimit: Number.MAX_SAFE_INTEGER, durability: "sync" })
-  );
+/** Every ending but a plain answer. It is a step of its own, so that the results before it are stored. */
+async function finish(run: GraphRun, state: State) {
+  const next = await decideNext(run, state.messages, state.rounds);
+  if (next.type === "answer") return run.answerTool ? { output: storable(next.output) } : {};
+  if (next.type === "stop") throw next.error; // maxRounds, stopWhen or the signal
+  return new Command({ goto: "model", update: { messages: next.type === "model" ? next.feedback : [] } });
 }

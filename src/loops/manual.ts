@@ -1,36 +1,35 @@
-import type { ToolCall } from "@langchain/core/messages";
-import { errorResult } from "../messages/build.js";
-import { normalize } from "../messages/normal.js";
-import type { Outcome } from "../tools/guard.js";
-import { bindModel } from "./ask-model.js";
-import type { RunOptions, RunResult } from "./options.js";
-import { runLoop } from "./run.js";
-import { Toolbox } from "./toolbox.js";
+import { askModel } from "../steps/ask-model.js";
+import { decideNext } from "../steps/decide-next.js";
+import type { RunConfig, RunOptions, RunResult } from "../steps/options.js";
+import { planCalls } from "../steps/plan-calls.js";
+import { runTool } from "../steps/run-tool.js";
+import type { Fields } from "../support/json.js";
+import { withRun } from "./with-run.js";
 
-/** The tutorial's loop with guards: ask, run what was asked for, send the results back. */
-export function runManual(options: RunOptions): Promise<RunResult> {
-  return runLoop(options, { canPause: false }, async (messages, run) => {
-    const toolbox = new Toolbox(options, { runOf: () => run, toOutput: toResult });
-    const askModel = bindModel(options);
-
-    // askModel throws at the round limit, and once the run is stopped.
-    for (let rounds = 0; ; rounds++) {
-      const reply = await askModel(messages, rounds, run);
+/** The plain loop with guards: ask the model, run what it asks for, send the results back. */
+export function runManual<Output = undefined, Context = Fields>(
+  options: RunOptions<Output, Context>,
+  config?: RunConfig<Context>,
+): Promise<RunResult<Output>> {
+  return withRun("runManual", options, config, async (run, messages) => {
+    for (let round = 1; ; round++) {
+      const reply = await askModel(run, messages);
       messages.push(reply);
 
-      const { calls } = normalize(reply);
-      if (calls.length === 0) return messages;
-
-      const refused = await toolbox.findRefused(calls, run.approve);
-      for (const batch of toolbox.batches(calls, refused)) {
-        const results = batch.map((call) => toolbox.tools.get(call.name)!.invoke(call));
-        messages.push(...(await Promise.all(results)));
+      // Once `round` is past maxRounds, a reply that asks for tools gets "stop" and not "tools".
+      let next = await decideNext(run, messages, round);
+      if (next.type === "tools") {
+        // Read-only neighbours share a batch. Any other call is a batch of its own.
+        for (const batch of await planCalls(run, reply)) {
+          const state = { messages: [...messages] };
+          messages.push(...(await Promise.all(batch.map((call) => runTool(run, call, { state })))));
+        }
+        next = await decideNext(run, messages, round);
       }
+
+      if (next.type === "answer") return next; // the model's text, a typed output, or a returnDirect result
+      if (next.type === "stop") throw next.error; // maxRounds, stopWhen or the signal
+      if (next.type === "model") messages.push(...next.feedback); // empty, unless `output` is still missing
     }
   });
 }
-
-const toResult = ({ result, command }: Outcome, call: ToolCall) =>
-  command
-    ? errorResult(call, "The tool ran and returned a LangGraph Command, which only the graph can follow.")
-    : result;

@@ -58,7 +58,7 @@ function plan(model: Model, messages: BaseMessage[], options: Fields, listening:
     aliases,
     requiredCall: relaxed ?? ((asksForStructuredOutput(options) && chosenTool(params)) || undefined),
     insist: relaxed === undefined ? undefined : insist,
-    keepInvalidCalls: options.keepInvalidCalls !== false,
+    keepInvalidCalls: options.keepInvalidCalls === true,
     timeout: own.timeout ?? model.timeout!,
     maxRetries: (options.maxRetries as number | undefined) ?? own.maxRetries ?? model.maxRetries,
     retryDelay: model.retryDelay,

@@ -1,7 +1,7 @@
 // npm start: the tutorial's two-part question, through both guarded loops.
 import { describeMessages, printable } from "../display/transcript.js";
 import { openEndpoint } from "../endpoint.js";
-import { runGraph } from "../loops/graph.js";
+import { runGraph } from "../loops/graph/run-graph.js";
 import { runManual } from "../loops/manual.js";
 import { SafeChatDeepSeek } from "../model/safe-chat-deepseek.js";
 import { ToolLoopError } from "../errors.js";

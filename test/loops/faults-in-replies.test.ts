@@ -236,7 +236,7 @@ describe.each(MODES)("the reply (%s)", (_, run, streamed) => {
     expect(fake.requests).toHaveLength(1);
   });
 
-  test.each(["Use <think> tags.", "<think>a</think>b", "The markup starts with `<｜DSML｜tool_calls>`."])(
+  test.each(["Use <think> tags.", "The markup starts with `<｜DSML｜tool_calls>`."])(
     "the answer %j is unchanged",
     async (text) => {
       expect((await play(run, streamed, [text])).answer).toBe(text);

@@ -99,14 +99,18 @@ describe.each(MODES)("the run (%s)", (_, run, streamed) => {
     expect(sent).toEqual(Array(2).fill({ url: "https://api.deepseek.com/chat/completions", headers }));
   });
 
-  test.each([[["add", "add"]], [["get time"]], [["查询"]], [["x".repeat(129)]]])(
-    "bad tool names are refused before sending: %#",
-    async (names) => {
-      const { error, fake } = await play(run, streamed, [], { tools: names.map((name) => toolOf(name, () => "")) });
-      expect(error).toMatchObject({ code: "invalid_tools", message: expect.stringContaining(names[0]) });
-      expect([fake.requests, error.messages.length]).toEqual([[], 1]);
-    },
-  );
+  test("two tools of one name are refused before sending", async () => {
+    const { error, fake } = await play(run, streamed, [], { tools: [add, toolOf("add", () => "")] });
+    expect(error).toMatchObject({ code: "invalid_tools", message: expect.stringContaining('"add"') });
+    expect([fake.requests, error.messages.length]).toEqual([[], 1]);
+  });
+
+  test.each(["get time", "查询", "x".repeat(129)])("a name that DeepSeek refuses still works: %.20s", async (name) => {
+    const script = [({ tools }) => calls([tools[0].function.name]), "done"];
+    const { results, fake } = await play(run, streamed, script, { tools: [toolOf(name, () => "ran")] });
+    expect(results).toMatchObject([{ name, content: "ran" }]);
+    fake.assertDone();
+  });
 
   test("the given messages are not changed, and none is lost to a repeated id", async () => {
     const messages = Object.freeze([

@@ -1,5 +1,6 @@
 import { ToolMessage } from "@langchain/core/messages";
 import { RunnableLambda } from "@langchain/core/runnables";
+import { StructuredTool } from "@langchain/core/tools";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { MODES, calls, play, toolOf } from "../helpers.js";
@@ -19,60 +20,64 @@ describe.each(MODES)("the tool (%s)", (_, run, streamed) => {
   }
   const resultOf = async (body, fields, options) => (await resultsOf([toolOf("probe", body, fields)], options))[0];
 
-  test.each([
-    [new Error("disk full"), "disk full"],
-    ["just text", "just text"],
-    [{ code: 7n, stack: "at x" }, '{"code":"7"}'],
-    [undefined, "undefined"],
-    [null, "null"],
-    [new Error("Free:\n  at 10:30:00"), "Free:\n  at 10:30:00"],
-    [new Response("", { status: 503 }), "HTTP 503"],
-    [new TypeError(), "TypeError"],
-    [new Error("fetch failed", { cause: new Error("refused") }), "fetch failed: refused"],
-    [new AggregateError([new Error("one"), new Error("two")]), "one: two"],
-    [new Error("boom\n    at run (/home/me/app.js:1:2)"), "boom"],
-    [new DOMException("its own timeout", "AbortError"), "its own timeout"],
-  ])("a throw is an error result with the reason: %#", async (thrown, reason) => {
+  test.each(
+    [
+      [new Error("disk full"), "disk full"],
+      ["just text", "just text"],
+      [{ code: 7n, stack: "at x" }, '{"code":"7"}'],
+      [undefined, "undefined"],
+      [null, "null"],
+      [new Error("Free:\n  at 10:30:00"), "Free:\n  at 10:30:00"],
+      [new Response("", { status: 503 }), "HTTP 503"],
+      [new TypeError(), "TypeError"],
+      [new Error("fetch failed", { cause: new Error("refused") }), "fetch failed: refused"],
+      [new AggregateError([new Error("one"), new Error("two")]), "one: two"],
+      [new Error("boom\n    at run (/home/me/app.js:1:2)"), "boom"],
+      [new DOMException("its own timeout", "AbortError"), "its own timeout"],
+    ].map(([thrown, reason]) => [reason, thrown]),
+  )("a throw is an error result with the reason %j", async (reason, thrown) => {
     expect(await resultOf(() => Promise.reject(thrown))).toMatchObject({
       status: "error",
       content: `Error: ${reason}`,
     });
   });
 
-  test.each([
-    [[{ type: "fruit", n: 2 }], '[{"type":"fruit","n":2}]'],
-    [[{ type: "text", text: "a", n: 2 }], '[{"type":"text","text":"a","n":2}]'],
+  test.each(
     [
+      [[{ type: "fruit", n: 2 }], '[{"type":"fruit","n":2}]'],
+      [[{ type: "text", text: "a", n: 2 }], '[{"type":"text","text":"a","n":2}]'],
       [
-        { type: "text", text: "a" },
-        { type: "text", text: "b" },
+        [
+          { type: "text", text: "a" },
+          { type: "text", text: "b" },
+        ],
+        "a\nb",
       ],
-      "a\nb",
-    ],
-    [{ n: 61n }, '{"n":"61"}'],
-    [2n ** 70n, "1180591620717411303424"],
-    [[], "[]"],
-    ["", ""],
-    [undefined, "(no output)"],
-    [null, "null"],
-    [false, "false"],
-    [{ x: NaN, y: -Infinity }, '{"x":"NaN","y":"-Infinity"}'],
-    [new Map([["a", new Set([1])]]), '[["a",[1]]]'],
-    [{ on: new Date(0), never: new Date(NaN) }, '{"on":"1970-01-01T00:00:00.000Z","never":"Invalid Date"}'],
-    [{ failed: new RangeError("far") }, '{"failed":"RangeError: far"}'],
-  ])("a value becomes text that holds it: %#", async (value, content) => {
+      [{ n: 61n }, '{"n":"61"}'],
+      [2n ** 70n, "1180591620717411303424"],
+      [[], "[]"],
+      ["", ""],
+      [undefined, "(no output)"],
+      [null, "null"],
+      [false, "false"],
+      [{ x: NaN, y: -Infinity }, '{"x":"NaN","y":"-Infinity"}'],
+      [new Map([["a", new Set([1])]]), '[["a",[1]]]'],
+      [{ on: new Date(0), never: new Date(NaN) }, '{"on":"1970-01-01T00:00:00.000Z","never":"Invalid Date"}'],
+      [{ failed: new RangeError("far") }, '{"failed":"RangeError: far"}'],
+    ].map(([value, content]) => [content, value]),
+  )("a value becomes the text %j", async (content, value) => {
     expect(await resultOf(() => value)).toMatchObject({ status: "success", content });
   });
 
   test.each([
-    [circular],
-    [() => 1],
-    [Symbol("s")],
-    [{ later: Promise.resolve(1) }],
-    [new Response("x")],
-    [new WeakMap()],
-    [new ArrayBuffer(4)],
-  ])("a value with no honest text is an error result: %#", async (value) => {
+    ["a cycle", circular],
+    ["a function", () => 1],
+    ["a symbol", Symbol("s")],
+    ["a promise inside", { later: Promise.resolve(1) }],
+    ["a Response", new Response("x")],
+    ["a WeakMap", new WeakMap()],
+    ["an ArrayBuffer", new ArrayBuffer(4)],
+  ])("%s has no honest text, and is an error result", async (_kind, value) => {
     expect(await resultOf(() => value)).toMatchObject({
       status: "error",
       content: expect.stringContaining("The tool ran"),
@@ -153,5 +158,104 @@ describe.each(MODES)("the tool (%s)", (_, run, streamed) => {
     const tools = [toolOf("sort", ({ list }) => list.sort())];
     const { messages } = await play(run, streamed, [calls(["sort", { list: [2, 1] }]), "done"], { tools });
     expect(messages[1].tool_calls[0].args).toEqual({ list: [2, 1] });
+  });
+
+  describe("after a call with effects has timed out", () => {
+    async function setTwice(slow, script = [calls(["set", { to: "old" }], ["read"], ["set", { to: "new" }])]) {
+      const landed = [];
+      const set = toolOf("set", async ({ to }, { signal }) => (to === "old" && (await slow(signal)), landed.push(to)));
+      const tools = [set, toolOf("read", () => "read", { readOnly: true })];
+      return { landed, tools, ...(await play(run, streamed, [...script, "done"], { tools, toolTimeout: 100 })) };
+    }
+    const whenAborted = (signal) => new Promise((resolve) => signal.addEventListener("abort", resolve));
+
+    test("the next one waits until it has ended", async () => {
+      const { landed } = await setTwice((signal) => whenAborted(signal).then(() => sleep(20)));
+      expect(landed).toEqual(["old", "new"]);
+    });
+
+    test("the next one runs if it obeyed its signal", async () => {
+      expect((await setTwice((signal) => sleep(60_000, undefined, { signal }))).landed).toEqual(["new"]);
+    });
+
+    test("while it runs on, later ones are refused, in later runs too; reads and other conversations go on", async () => {
+      const { landed, results, messages, tools } = await setTwice(() => new Promise(() => {}));
+      const refusal = "Error: The call was not run: an earlier call to set may still be running.";
+      expect(results.slice(1).map(({ content }) => content)).toEqual(["read", refusal]);
+      const again = (messages) =>
+        play(run, streamed, [calls(["set", { to: "new" }]), "done"], { tools, messages, toolTimeout: 20 });
+      const saved = JSON.parse(JSON.stringify(messages));
+      expect([(await again([...saved, "Again."])).results.at(-1).content, landed]).toEqual([refusal, []]);
+      await again("Someone else.");
+      expect(landed).toEqual(["new"]);
+    });
+  });
+
+  test("a subclass may use private fields, and its own invoke is not bypassed", async () => {
+    class Counter extends StructuredTool {
+      #count = 0n;
+      #schema = z.object({});
+      name = "counter";
+      description = "";
+      get schema() {
+        return this.#schema;
+      }
+      _call = async () => ++this.#count;
+    }
+    class Locked extends Counter {
+      #isOpen = false;
+      name = "locked";
+      invoke(...given) {
+        return this.#isOpen ? super.invoke(...given) : Promise.reject(new Error("locked"));
+      }
+    }
+    expect(await resultsOf([new Counter(), new Locked()])).toMatchObject([
+      { content: "1" },
+      { content: "Error: locked" },
+    ]);
+  });
+
+  test("metadata on a ToolMessage of the tool's own is kept", async () => {
+    const fields = { content: "ok", metadata: { source: "db" }, response_metadata: { ms: 3 } };
+    expect(await resultOf(() => new ToolMessage({ ...fields, tool_call_id: "x" }))).toMatchObject(fields);
+  });
+
+  describe("an image or a file in a result", () => {
+    const caption = { type: "text", text: "A chart." };
+    const image = { type: "image_url", image_url: { url: "data:image/png;base64,QUJD" } };
+    async function sent(value, fields) {
+      const { fake, results } = await play(run, streamed, [calls(["draw"]), "done"], {
+        tools: [toolOf("draw", () => value)],
+        fields,
+      });
+      fake.assertDone();
+      return { content: fake.requests[1].messages[2].content, artifact: results[0].artifact };
+    }
+
+    test.each([
+      ["the API's image", image, image],
+      ["LangChain's image", { type: "image", data: "QUJD", mimeType: "image/png" }, image],
+      ["an image as bytes", { type: "image", data: new TextEncoder().encode("ABC"), mimeType: "image/png" }, image],
+      ["a stored file", { type: "file", fileId: "file-1" }, { type: "file", file_id: "file-1" }],
+    ])("reaches the model: %s", async (_kind, block, part) => {
+      expect((await sent([caption, block])).content).toEqual([caption, part]);
+      expect((await sent(block)).content).toEqual([part]);
+    });
+
+    test("is only named for a model that cannot see it", async () => {
+      const { content } = await sent([caption, image], { model: "deepseek-v4-pro" });
+      expect(JSON.stringify(content)).toMatch(/A chart\..*image/);
+      expect(JSON.stringify(content)).not.toContain("QUJD");
+    });
+
+    test("a sound is named and kept in the artifact, and a list of files is data", async () => {
+      const sound = [{ type: "audio", data: "QUJD", mimeType: "audio/wav" }];
+      expect(await sent(sound)).toEqual({ content: "[audio not shown]", artifact: sound });
+      const listing = [
+        { type: "file", name: "a.txt", url: "/a.txt" },
+        { type: "image", url: "/b.png", width: 3 },
+      ];
+      expect(JSON.parse((await sent(listing)).content)).toEqual(listing);
+    });
   });
 });

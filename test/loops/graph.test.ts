@@ -1,8 +1,8 @@
+import { jest } from "@jest/globals";
 import { ToolMessage } from "@langchain/core/messages";
 import { Command, MemorySaver, MessagesAnnotation, NodeInterrupt, StateGraph, interrupt } from "@langchain/langgraph";
 import { ToolNode } from "@langchain/langgraph/prebuilt";
 import { add, createGraph, runGraph, runManual } from "deepseek-tool-loop";
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { asks, result, user } from "../histories.js";
 import { calls, collect, play, serve, spyTool, toolOf } from "../helpers.js";
@@ -20,13 +20,21 @@ async function paused(checkpointer = new MemorySaver()) {
   return { graph, fake, runs, state: await graph.invoke({ messages: ["Go."] }, thread) };
 }
 
-test("the tools node is the stock ToolNode", async () => {
+test("the stock ToolNode runs each batch", async () => {
+  const invoke = jest.spyOn(ToolNode.prototype, "invoke");
   const { graph } = await paused();
-  expect(Object.getPrototypeOf(graph.builder.nodes.tools.runnable)).toBe(ToolNode.prototype);
+  await graph.invoke(resume(["one", "two"]), thread);
+  expect(invoke).toHaveBeenCalledTimes(3);
+  invoke.mockRestore();
 });
 
 test.each([
-  [true, [{ n: 1 }, { n: 2 }]],
+  [
+    ["one", "two"],
+    [{ n: 1 }, { n: 2 }],
+  ],
+  [{ approve: ["one"], refuse: ["two"] }, [{ n: 1 }]],
+  [false, []],
   [["two"], [{ n: 2 }]],
   [[], []],
 ])("approval pauses before any call runs, and resumes with %j", async (verdict, expected) => {
@@ -50,21 +58,6 @@ test("a new question during a pause closes the open calls", async () => {
   expect(messages.map(({ type }) => type)).toEqual(["human", "ai", "tool", "tool", "tool", "human", "ai"]);
   expect(runs).toEqual([]);
   fake.assertDone();
-});
-
-test("a thread that was stored during a pause still resumes", async () => {
-  const revive = (_key, value) => (value?.json ? new TextEncoder().encode(JSON.stringify(value.json)) : value);
-  const stored = JSON.parse(readFileSync("test/fixtures/saved/checkpoint-v1.json", "utf8"), revive);
-  const { spy, runs } = spyTool();
-  const { model, fake } = await serve(["done"]);
-  const graph = createGraph({
-    model,
-    tools: [spy],
-    approve: "interrupt",
-    checkpointer: Object.assign(new MemorySaver(), stored),
-  });
-  expect((await graph.invoke(resume(true), thread)).messages).toHaveLength(4);
-  expect([runs, fake.requests[0].messages[1].reasoning_content]).toEqual([[{ n: 1 }], "Stored reasoning."]);
 });
 
 test("interrupt() in a tool pauses it, and its finished sibling does not run again", async () => {
@@ -103,16 +96,17 @@ test("inside a node, the manual loop refuses to pause, since it would start over
   expect(runs).toEqual([]);
 });
 
-test.each([() => Promise.reject(new NodeInterrupt("Wait.")), () => new Command({ graph: Command.PARENT })])(
-  "runGraph gives no answer when a tool pauses or leaves: %#",
-  async (body) => {
-    const { error } = await play(runGraph, false, [{ text: "Let me pay.", ...calls(["pay"]) }], {
-      tools: [toolOf("pay", body)],
-    });
-    expect(error.code).toBe("interrupted");
-    expect(error.messages).toBeValidHistory();
-  },
-);
+test.each([
+  ["calls interrupt()", () => interrupt("Sure?")],
+  ["throws NodeInterrupt", () => Promise.reject(new NodeInterrupt("Wait."))],
+  ["leaves for a parent graph", () => new Command({ graph: Command.PARENT })],
+])("runGraph ends as interrupted when a tool %s", async (_, body) => {
+  const { error } = await play(runGraph, false, [{ text: "Let me pay.", ...calls(["pay"]) }], {
+    tools: [toolOf("pay", body)],
+  });
+  expect(error.code).toBe("interrupted");
+  expect(error.messages).toBeValidHistory();
+});
 
 test("an artifact with no JSON form does not cost the thread", async () => {
   const { model } = await serve([calls(["big"]), "done"]);
@@ -161,7 +155,7 @@ describe("a tool that returns a Command", () => {
   const answering = (_args, { toolCall }) =>
     new Command({ update: { messages: [new ToolMessage({ content: "set", tool_call_id: toolCall.id })] } });
 
-  test.each(["tools", "model"])("cannot pass by approval, the size limit or the round limit: goto %s", async (goto) => {
+  test.each(["tools", "model"])("cannot bypass approval, the size limit or the round limit: goto %s", async (goto) => {
     const { spy, runs } = spyTool();
     const steer = toolOf("steer", (_args, { toolCall }) => {
       const messages = [new ToolMessage({ content: "x".repeat(999), tool_call_id: toolCall.id }), user("Note.")];

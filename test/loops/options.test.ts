@@ -1,11 +1,10 @@
 import { AIMessage } from "@langchain/core/messages";
 import { fakeModel } from "@langchain/core/testing";
 import { ChatDeepSeek } from "@langchain/deepseek";
-import { MCPAdapter } from "@langchain/mcp-adapters";
 import { add } from "deepseek-tool-loop";
 import { z } from "zod";
 import { LOOPS, calls, play, serve, spyTool, toolOf } from "../helpers.js";
-import { ROOT, node } from "../processes.js";
+import { node } from "../processes.js";
 
 describe.each(LOOPS)("%s", (_, run) => {
   test("onEvent gets tokens, messages, and a retry before any text comes again", async () => {
@@ -15,7 +14,7 @@ describe.each(LOOPS)("%s", (_, run) => {
       { reasoning: "So.", text: "It is 3" },
     ]);
     const seen = events.map((event) => event.text ?? event.message?.type ?? event.type);
-    expect(seen).toEqual(["ai", "tool", "It i", "s wr", "ong", "retry", "So.", "It i", "s 3", "ai"]);
+    expect(seen).toEqual(["ai", "call", "tool", "It i", "s wr", "ong", "retry", "So.", "It i", "s 3", "ai"]);
   });
 
   test("a token reaches onEvent before its reply ends", async () => {
@@ -107,7 +106,7 @@ describe.each(LOOPS)("%s", (_, run) => {
     expect((await play(run, false, [], { tools: [dated] })).error.code).toBe("invalid_tools");
   });
 
-  test("any chat model works, and its ids are mended too", async () => {
+  test("any chat model works, and its ids are fixed too", async () => {
     const ask = () =>
       new AIMessage({ id: "same", content: "", tool_calls: [{ id: "x", name: "add", args: { a: 1, b: 2 } }] });
     const model = fakeModel()
@@ -131,37 +130,6 @@ describe.each(LOOPS)("%s", (_, run) => {
     });
     await expect(running).rejects.toThrow("cut at the token limit");
     expect([events, runs]).toEqual([[{ type: "text", text: "Wait" }], []]);
-  });
-
-  test("tools from a real MCP server work, with their hints and their errors", async () => {
-    const adapter = new MCPAdapter({
-      servers: { shop: { command: process.execPath, args: [`${ROOT}notebooks/shop-server.mjs`] } },
-    });
-    try {
-      const asked = [];
-      const script = [
-        calls(
-          ["shop_stock", { item: "tea" }],
-          ["shop_order", { item: "tea", count: 2 }],
-          ["shop_order", { item: "tea", count: 99 }],
-          ["shop_stock", { item: "tea" }],
-        ),
-        "done",
-      ];
-      const { results } = await play(run, false, script, {
-        tools: await adapter.listTools(),
-        approve: ({ name }) => !!asked.push(name),
-      });
-      expect(asked).toEqual(["shop_order", "shop_order"]);
-      expect(results).toMatchObject([
-        { content: "12" },
-        { status: "success" },
-        { status: "error", content: expect.stringContaining("Only 10") },
-        { content: "10" },
-      ]);
-    } finally {
-      await adapter.close();
-    }
   });
 });
 

@@ -1,0 +1,77 @@
+import type { BaseMessage } from "@langchain/core/messages";
+import {
+  Annotation,
+  type BaseCheckpointSaver,
+  type BaseStore,
+  type CompiledStateGraph,
+  type ExtractStateType,
+  type ExtractUpdateType,
+  type StateDefinitionInit,
+} from "@langchain/langgraph";
+import { survivePoolErrors } from "../../private-apis/threads.js";
+import { ANYTHING, LOOP_OPTIONS, type OptionRules, checkOptions } from "../../steps/check-options.js";
+import { createRun } from "../../steps/create-run.js";
+import type { Approve, LoopOptions, RunOptions } from "../../steps/options.js";
+import type { Fields } from "../../support/json.js";
+import { buildGraph } from "../graph.js";
+import type { GraphRun } from "./bind-run.js";
+import { guardThreads } from "./guard-threads.js";
+import { CHANNELS, type StateShape } from "./state.js";
+import { readStateSchema } from "./user-state.js";
+
+export interface GraphOptions<Output = unknown, Context = Fields, Schema extends StateDefinitionInit = {}> extends Omit<
+  LoopOptions<Output, Context>,
+  "approve"
+> {
+  /** "interrupt" pauses the graph with `{ calls }`. Resume with the ids that you approve. */
+  approve?: Approve<Context> | "interrupt";
+  checkpointer?: BaseCheckpointSaver;
+  store?: BaseStore;
+  /** Your own state keys, which a tool's Command can update. */
+  stateSchema?: Schema;
+}
+
+const GRAPH_OPTIONS = {
+  ...LOOP_OPTIONS,
+  approve: ['a function or "interrupt"', (value) => value === "interrupt" || typeof value === "function"],
+  checkpointer: ANYTHING,
+  store: ANYTHING,
+  stateSchema: ANYTHING,
+} satisfies OptionRules;
+
+type Given = RunOptions["messages"] | RunOptions["messages"][number];
+type Own<Output> = { messages: BaseMessage[]; output: Output };
+type Channels<Value, Update> = {
+  [Key in keyof Value]: ReturnType<typeof Annotation<Value[Key], Key extends keyof Update ? Update[Key] : Value[Key]>>;
+};
+type StateOf<Output, Schema> = Own<Output> & Omit<ExtractStateType<Schema>, "messages">;
+type UpdateOf<Schema> = { messages?: Given } & Partial<Omit<ExtractUpdateType<Schema>, "messages">>;
+type Spec<Output, Schema> = Channels<StateOf<Output, Schema>, UpdateOf<Schema>>;
+
+export type LoopGraph<Output = unknown, Schema = {}> = CompiledStateGraph<
+  StateOf<Output, Schema>,
+  UpdateOf<Schema>,
+  "__start__" | "model" | "approve" | "tools" | "finish",
+  Spec<Output, Schema>,
+  Spec<Output, Schema>
+>;
+
+/** The loop as a compiled LangGraph, for threads, pauses and use as a subgraph. */
+export function createGraph<Output = undefined, Context = Fields, Schema extends StateDefinitionInit = {}>(
+  options: GraphOptions<Output, Context, Schema>,
+): LoopGraph<Output, Schema> {
+  checkOptions(options, GRAPH_OPTIONS);
+  const { approve, checkpointer, store, stateSchema, ...loop } = options as GraphOptions;
+  const userState = stateSchema && readStateSchema(stateSchema);
+  const pausesForVerdict = approve === "interrupt";
+  const run: GraphRun = {
+    ...createRun({ ...loop, approve: pausesForVerdict ? undefined : approve }, {}),
+    pausesForVerdict,
+    userState,
+  };
+  survivePoolErrors(checkpointer);
+
+  const shape = Annotation.Root({ ...userState?.channels, ...CHANNELS }) as StateShape;
+  const compiled = buildGraph(shape, (config) => ({ ...run, config })).compile({ checkpointer, store });
+  return guardThreads(compiled, run) as unknown as LoopGraph<Output, Schema>;
+}

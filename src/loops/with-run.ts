@@ -1,0 +1,92 @@
+import type { BaseMessage } from "@langchain/core/messages";
+import { ensureConfig, getCallbackManagerForConfig } from "@langchain/core/runnables";
+import { ToolLoopError } from "../errors.js";
+import { toMessage } from "../messages/build.js";
+import { requireSendable } from "../messages/check.js";
+import { normalizeAll } from "../messages/normal.js";
+import { withUnusableCallsAnswered } from "../messages/repair.js";
+import { withoutCheckpointer } from "../private-apis/threads.js";
+import { RUN_OPTIONS, checkConfig, checkOptions } from "../steps/check-options.js";
+import { type Run, callbackFailure, createRun } from "../steps/create-run.js";
+import type { Answer } from "../steps/decide-next.js";
+import { usageOf } from "../steps/history.js";
+import type { LoopEvent, RunConfig, RunOptions, RunResult } from "../steps/options.js";
+import { onAbort } from "../support/abort.js";
+import { withHistory } from "./with-history.js";
+
+/** A loop adds to `messages` as it goes, and ends with an answer or a throw. */
+type Loop = (run: Run, messages: BaseMessage[]) => Promise<Answer>;
+
+/** What surrounds `runManual` and `runGraph` alike: the checked input, one signal, one trace, and the result. */
+export async function withRun<Output, Context>(
+  name: string,
+  given: RunOptions<Output, Context>,
+  givenConfig: RunConfig<Context> | undefined = {},
+  loop: Loop,
+): Promise<RunResult<Output>> {
+  checkOptions(given, RUN_OPTIONS);
+  checkConfig(givenConfig);
+  const options = given as RunOptions;
+  const messages = readInput(options.messages);
+  const firstAdded = messages.length;
+  const rounds = () => messages.slice(firstAdded).filter(({ type }) => type === "ai").length;
+
+  // In a node or a tool of another graph, this takes over that graph's callbacks, context and signal.
+  const { runId, runName = name, ...config } = withoutCheckpointer(ensureConfig(givenConfig as RunConfig));
+  const { signal, emit, stopListening } = listen(options, config);
+  const manager = await getCallbackManagerForConfig(config);
+  const chain = { lc: 1, type: "not_implemented" as const, id: ["deepseek_tool_loop", name] };
+  const trace = manager?.handlers.length
+    ? await manager.handleChainStart(
+        chain,
+        { messages: [...messages] },
+        runId,
+        undefined,
+        undefined,
+        undefined,
+        runName,
+      )
+    : undefined;
+
+  try {
+    requireSendable(normalizeAll(messages));
+    const run = { ...createRun(options, { ...config, signal, callbacks: trace?.getChild() }), emit };
+    const { answer, output } = await loop(run, messages);
+    // A listener that failed on the last event.
+    if (signal?.reason instanceof ToolLoopError && signal.reason.code === "callback_failed") throw signal.reason;
+    const result = { answer, messages, usage: usageOf(messages, rounds()), ...(run.answerTool && { output }) };
+    await trace?.handleChainEnd(result);
+    return result as RunResult<Output>;
+  } catch (thrown) {
+    const error = withHistory(thrown, messages, rounds());
+    await trace?.handleChainError(error);
+    throw error;
+  } finally {
+    stopListening();
+  }
+}
+
+function readInput(given: RunOptions["messages"]): BaseMessage[] {
+  const list = typeof given === "string" ? [given] : given;
+  if (!Array.isArray(list)) throw new ToolLoopError("invalid_options", "messages must be a question or an array.");
+  if (typeof given === "string" && given.trim() === "") {
+    throw new ToolLoopError("invalid_history", "The question is empty. Write one.");
+  }
+  return withUnusableCallsAnswered(list.map(toMessage));
+}
+
+/** One signal for the run. It aborts when either of the caller's does, or when `onEvent` fails. */
+function listen({ signal, onEvent }: RunOptions, config: RunConfig) {
+  if (!signal && !config.signal && !onEvent) return { stopListening: () => {} };
+  const controller = new AbortController();
+  const stops = [signal, config.signal].map((each) => onAbort(each, () => controller.abort(each?.reason)));
+  const fail = (cause: unknown) => controller.abort(callbackFailure("onEvent", cause));
+  const emit = (event: LoopEvent) => {
+    try {
+      (onEvent!(event) as Promise<unknown> | undefined)?.catch?.(fail);
+    } catch (error) {
+      fail(error);
+    }
+  };
+  return { signal: controller.signal, emit: onEvent && emit, stopListening: () => stops.forEach((stop) => stop()) };
+}

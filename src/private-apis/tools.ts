@@ -1,0 +1,101 @@
+// What the tool guard needs of LangChain's private parts. test/private-apis has a test for each.
+import { CallbackManager, type CallbackManagerForToolRun } from "@langchain/core/callbacks/manager";
+import type { ToolCall, ToolMessage } from "@langchain/core/messages";
+import { ensureConfig, mergeConfigs } from "@langchain/core/runnables";
+import type { StructuredTool, StructuredToolInterface, ToolRunnableConfig } from "@langchain/core/tools";
+import { asRecord, copyJson } from "../support/json.js";
+
+/** `is_bubble_up`: LangGraph's own test of this would make the manual loop load LangGraph. */
+export function isPause(error: unknown): boolean {
+  const { is_bubble_up: bubblesUp, lc_error_code: code } = asRecord(error);
+  // With no checkpointer, interrupt() throws an ordinary error.
+  return bubblesUp === true || code === "MISSING_CHECKPOINTER";
+}
+
+const sourceOf = (tool: object) => String(asRecord(tool).func);
+
+/** The source of the wrapper that `tool()` puts around a function. */
+export const isMadeByTool = (tool: object) => sourceOf(tool).includes("runWithConfig");
+
+type Runtime = ToolRunnableConfig & { toolCall: ToolCall; signal: AbortSignal };
+type Settle = (returned: unknown, isFormatted: boolean) => ToolMessage | Promise<ToolMessage>;
+interface Callable {
+  _call(args: unknown, run: CallbackManagerForToolRun | undefined, config: ToolRunnableConfig): unknown;
+}
+
+/**
+ * Runs a tool on checked arguments, with LangChain's callbacks, and settles only when its function has ended.
+ * `_call`: `invoke` would parse the arguments again, and would turn a bigint or a Map into the wrong text.
+ */
+export async function callTool(given: StructuredToolInterface, args: unknown, runtime: Runtime, settle: Settle) {
+  if (hasOwnEntry(given)) return settle(await given.invoke(copyJson(runtime.toolCall), runtime), true);
+  const tool = given as StructuredTool;
+  const config = tool.defaultConfig ? ensureConfig(mergeConfigs(tool.defaultConfig, runtime)) : runtime;
+  const { callbacks, tags, metadata, toolCall } = config as Runtime;
+  const manager = CallbackManager.configure(callbacks, tool.callbacks, tags, tool.tags, metadata, tool.metadata, {
+    verbose: tool.verbose,
+  });
+  const start = () =>
+    manager!.handleToolStart(
+      tool.toJSON(),
+      toolCall.args,
+      undefined,
+      undefined,
+      undefined,
+      undefined,
+      tool.name,
+      toolCall.id,
+    );
+  const run = manager?.handlers.length ? await start() : undefined;
+  try {
+    runtime.signal.throwIfAborted();
+    const returned = await callFunction(tool, args, run, { ...config });
+    const result = await settle(isAsyncGenerator(returned) ? await finish(returned, run) : returned, false);
+    await run?.handleToolEnd(result);
+    return result;
+  } catch (error) {
+    await run?.handleToolError(error);
+    throw error;
+  }
+}
+
+/** The wrapper of `tool()` rejects at an abort, and then never tells when the function ends. It is kept from hearing one. */
+function callFunction(
+  tool: StructuredTool,
+  args: unknown,
+  run: CallbackManagerForToolRun | undefined,
+  config: ToolRunnableConfig,
+) {
+  const { signal } = config;
+  const call = () => (tool as unknown as Callable)._call(args, run, config);
+  if (!isMadeByTool(tool) || !sourceOf(tool).includes("addEventListener")) return call();
+  // It adds its listener and copies the config for the function before it returns.
+  signal!.addEventListener = () => delete (signal as Partial<AbortSignal>).addEventListener;
+  const running = call();
+  config.signal = undefined;
+  return running;
+}
+
+/** True for a tool with an `invoke` or a `call` of its own, which may check or log, and must not be bypassed. */
+function hasOwnEntry(tool: object): boolean {
+  const chain: object[] = [];
+  for (let each: object | null = tool; each; each = Object.getPrototypeOf(each)) chain.push(each);
+  const ownerOf = (method: string) => chain.find((each) => Object.hasOwn(each, method));
+  // Told by place and by name, since the tool may come from another copy of LangChain.
+  const base = chain.findLast((each) => Object.hasOwn(each, "invoke"));
+  const { constructor } = ownerOf("call") ?? {};
+  const isDynamic = constructor && Object.hasOwn(constructor, "lc_name") && "func" in tool && ownerOf("call") !== tool;
+  return !("_call" in tool) || ownerOf("invoke") !== base || (ownerOf("call") !== base && !isDynamic);
+}
+
+const isAsyncGenerator = (value: unknown): value is AsyncGenerator<unknown, unknown> =>
+  Object.prototype.toString.call(value) === "[object AsyncGenerator]";
+
+/** A streaming tool yields progress and returns its value. */
+async function finish(generator: AsyncGenerator<unknown, unknown>, run: CallbackManagerForToolRun | undefined) {
+  for (;;) {
+    const { done, value } = await generator.next();
+    if (done) return value;
+    await run?.handleToolEvent(value);
+  }
+}

@@ -1,0 +1,99 @@
+import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
+import { AIMessageChunk, type BaseMessage } from "@langchain/core/messages";
+import { Runnable, RunnableBinding, type RunnableConfig, RunnableWithFallbacks } from "@langchain/core/runnables";
+import { ToolLoopError, reasonOf } from "../errors.js";
+import { normalize } from "../messages/normal.js";
+import type { ModelEvent } from "../protocol/events.js";
+import { asRecord } from "../support/json.js";
+import { checkReply, withSendableCalls } from "./check-reply.js";
+import type { LoopOptions } from "./options.js";
+
+/** One question to the model, which may take several attempts under withRetry or withFallbacks. */
+export interface Asking {
+  onEvent: ((event: ModelEvent) => void) | undefined;
+  failures: unknown[];
+}
+type AskOptions = RunnableConfig & { asking: Asking };
+
+export type BoundModel = Runnable<BaseMessage[], BaseMessage, AskOptions>;
+
+/** Binds the tools to every chat model inside `model`, and keeps the wrappers around them. */
+export function bindModel(model: unknown, tools: LoopOptions["tools"]): BoundModel {
+  const { bindTools, bound, runnable, fallbacks } = asRecord(model);
+  if (Array.isArray(fallbacks)) {
+    const [first, ...others] = [runnable, ...fallbacks].map((each) => bindModel(each, tools));
+    return new RunnableWithFallbacks({ runnable: first!, fallbacks: others });
+  }
+  if (typeof bindTools === "function" && !hasTools(model)) return new CheckedModel(model as BaseChatModel, tools);
+  if (Runnable.isRunnable(bound) && !hasTools(model)) {
+    const wrapper = model as RunnableBinding<BaseMessage[], BaseMessage>;
+    // oxlint-disable-next-line typescript/no-misused-spread -- its fields are its constructor's
+    return new (wrapper.constructor as typeof RunnableBinding)({ ...wrapper, bound: bindModel(bound, tools) });
+  }
+  throw new ToolLoopError(
+    "invalid_options",
+    "model must be a chat model on which bindTools has not been called. Give its tools as the option tools.",
+  );
+}
+
+/** Binding ours would replace them without a word. */
+function hasTools(model: unknown): boolean {
+  const { config, kwargs, defaultOptions } = asRecord(model);
+  return [config, kwargs, defaultOptions].some((options) => asRecord(options).tools);
+}
+
+/** Streams and checks inside the wrappers, so that they try again after a bad reply as after an error. */
+class CheckedModel extends Runnable<BaseMessage[], BaseMessage, AskOptions> {
+  lc_namespace = ["deepseek_tool_loop"];
+  private readonly model: Runnable<BaseMessage[], AIMessageChunk>;
+  /** SafeChatDeepSeek, which streams to `onEvent` and has made the same check before it answers. */
+  private readonly isSafe: boolean;
+
+  constructor(model: BaseChatModel, tools: LoopOptions["tools"]) {
+    super();
+    this.isSafe = model.callKeys?.includes("onEvent");
+    try {
+      this.model = tools.length > 0 ? model.bindTools!([...tools]) : model;
+    } catch (cause) {
+      const message = `A tool's schema cannot be shown to the model: ${reasonOf(cause)}`;
+      throw new ToolLoopError("invalid_tools", message, { cause });
+    }
+  }
+
+  async invoke(messages: BaseMessage[], { asking, ...config }: Partial<AskOptions> = {}): Promise<BaseMessage> {
+    const { onEvent, failures } = asking!;
+    if (failures.length > 0) {
+      onEvent?.({ type: "retry", attempt: failures.length, delay: 0, error: modelFailure(failures.at(-1)) });
+    }
+    try {
+      if (this.isSafe)
+        return await this.model.invoke(messages, { ...config, onEvent, keepInvalidCalls: true } as object);
+      const request = messages.map(withSendableCalls);
+      return checkReply(await (onEvent ? this.read(request, config, onEvent) : this.model.invoke(request, config)));
+    } catch (error) {
+      failures.push(error);
+      throw error;
+    }
+  }
+
+  private async read(messages: BaseMessage[], config: RunnableConfig, onEvent: (event: ModelEvent) => void) {
+    let whole: AIMessageChunk | undefined;
+    for await (const chunk of await this.model.stream(messages, config)) {
+      tellTokens(chunk, onEvent);
+      whole = whole?.concat(chunk) ?? chunk;
+    }
+    return whole ?? new AIMessageChunk("");
+  }
+}
+
+export function tellTokens(message: BaseMessage, onEvent: (event: ModelEvent) => void): void {
+  const { reasoning, text } = normalize(message);
+  if (reasoning) onEvent({ type: "reasoning", text: reasoning });
+  if (text) onEvent({ type: "text", text });
+}
+
+export function modelFailure(cause: unknown): ToolLoopError {
+  if (cause instanceof ToolLoopError) return cause;
+  const code = asRecord(cause).name === "ContextOverflowError" ? "context_overflow" : "model_failed";
+  return new ToolLoopError(code, `The model call failed: ${reasonOf(cause)}`, { cause });
+}

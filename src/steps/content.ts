@@ -1,0 +1,83 @@
+import { type Fields, asArray, asRecord, asString, isRecord } from "../support/json.js";
+import { cutToLimit, textOf } from "./text.js";
+
+// Strict on purpose: a tool's own data may have a `type` too, and none of it may be dropped.
+const isText = (block: Fields): block is { text: string } =>
+  block.type === "text" && typeof block.text === "string" && Object.keys(block).length === 2;
+
+const BLOCK_KEYS = new Set(
+  "type id data url fileId file file_id file_data filename mimeType mime_type source_type metadata annotations".split(
+    " ",
+  ),
+);
+
+/** An image, a file, a sound or a video, in the form of LangChain, MCP or the API. A link to a file is only data. */
+function isMedia(block: Fields): boolean {
+  const { type, data, url, fileId, file, file_id, file_data, source_type } = block;
+  if (type === "image_url" || type === "input_audio") return type in block;
+  if (!/^(image|file|audio|video)$/.test(asString(type))) return false;
+  const holdsBytes = typeof data === "string" || ArrayBuffer.isView(data);
+  if (holdsBytes && (type === "image" || type === "audio")) return true;
+  const hasSource =
+    type === "file" ? (holdsBytes && (block.mimeType ?? block.mime_type)) || isRecord(file) : (url ?? data);
+  const isStored = fileId ?? file_id ?? file_data ?? source_type === "id";
+  return Boolean(hasSource || isStored) && Object.keys(block).every((key) => BLOCK_KEYS.has(key));
+}
+
+const canBeSent = ({ type }: Fields) => type === "image" || type === "image_url" || type === "file";
+
+/**
+ * What the model gets for a tool's value: text, or blocks if it holds an image or a file.
+ * `whole` is set when some of the value is left out. Throws when the value has no honest text.
+ */
+export function contentOf(value: unknown, limit: number): { content: string | Fields[]; whole?: unknown } {
+  const items = [value].flat();
+  const media = new Set(items.filter(isRecord).filter(isMedia));
+  const isBlocks = media.size > 0 || (Array.isArray(value) && items.length > 0 && items.map(asRecord).every(isText));
+  const parts = (isBlocks ? items : [value]).map((item): string | Fields => {
+    const block = asRecord(item);
+    if (media.has(block)) return canBeSent(block) ? block : `[${asString(block.type)} not shown]`;
+    return isBlocks && isText(block) ? block.text : textOf(item);
+  });
+
+  const text = parts.filter((part) => typeof part === "string").join("\n");
+  const sent = parts.filter((part) => typeof part !== "string");
+  const isCut = text.length > limit;
+  const whole = sent.length < media.size ? value : isCut ? text : undefined;
+  if (sent.length === 0) return { content: cutToLimit(text, limit), whole };
+  const kept = isCut ? [cutToLimit(text, limit), ...sent] : parts;
+  return { content: kept.map((part) => (typeof part === "string" ? textBlock(part) : part)), whole };
+}
+
+const textBlock = (text: string) => ({ type: "text", text: text.toWellFormed() });
+
+/** An MCP adapter leaves resources and structured content in the artifact, where the model cannot read them. */
+export function withServerContent(content: unknown, artifact: unknown): unknown {
+  const extras = asArray(artifact).map(asRecord);
+  const isForModel = ({ annotations }: Fields) => {
+    const { audience } = asRecord(annotations);
+    return !Array.isArray(audience) || audience.includes("assistant");
+  };
+  const resources = extras.filter((each) => each.type === "resource" && isForModel(each));
+  const given = typeof content === "string" ? [content].filter(Boolean).map(textBlock) : asArray(content).map(asRecord);
+  // By MCP's rules, text beside structured content says the same.
+  const structured = given.some(isText) ? [] : extras.filter(({ type }) => type === "mcp_structured_content");
+  const isFromAdapter = extras.some(({ type }) => asString(type).startsWith("mcp_"));
+  if (resources.length === 0 && !isFromAdapter)
+    return Array.isArray(content) && given.length === 0 ? undefined : content;
+
+  const blocks = [
+    ...given.map((block) => (isText(block) || isMedia(block) ? block : textBlock(textOf(block)))),
+    ...resources.flatMap(({ resource }) => resourceBlocks(asRecord(resource))),
+    ...structured.map(({ data }) => textBlock(textOf(data))),
+  ];
+  return blocks.length > 0 ? blocks : undefined;
+}
+
+function resourceBlocks({ uri, text, blob, mimeType = "application/octet-stream" }: Fields): Fields[] {
+  const heading = `Resource ${asString(uri)}:`;
+  if (typeof text === "string") return [textBlock(`${heading}\n${text}`)];
+  if (/^image\/(png|jpeg|gif|webp)$/.test(asString(mimeType)))
+    return [textBlock(heading), { type: "image", data: blob, mimeType }];
+  return [textBlock(`${heading}\n[${asString(mimeType)} not shown]`)];
+}

@@ -1,0 +1,67 @@
+import { Command, MemorySaver, MessagesAnnotation, StateGraph, interrupt } from "@langchain/langgraph";
+import { createGraph } from "deepseek-tool-loop";
+import { readFileSync } from "node:fs";
+import { serve, toolOf } from "./helpers.js";
+
+const REFUSED = "Error: The call was not run: the user refused it.";
+const resume = (value) => new Command({ resume: value });
+
+/** For each state in which a thread can be left: how it goes on, the calls that then run, and all its results. */
+export const STORED = [
+  { state: "finished", inputs: [{ messages: "More." }], runs: [], results: ["paid 1", "paid 2"] },
+  { state: "approval", inputs: [resume(["b"])], runs: [2], results: [REFUSED, "paid 2"] },
+  { state: "in-tool", inputs: [resume("this")], runs: [3], results: ["paid 1", "this", "paid 3"] },
+  { state: "in-reads", inputs: [resume("for A"), resume("for B")], runs: [], results: ["for A", "for B"] },
+  { state: "between-calls", inputs: [null], runs: [2, 4], results: ["paid 1", "paid 2", REFUSED, "paid 4"] },
+  { state: "subgraph", inputs: [resume(["a", "b"])], runs: [1, 2], results: ["paid 1", "paid 2"] },
+].flatMap((each) => [1].map((version) => ({ ...each, version, file: `checkpoint-v${version}-${each.state}` })));
+
+/** Copies a pinned thread into any checkpointer, through its public methods. */
+export async function loadThread(file, saver, threadId) {
+  const revive = (_key, value) =>
+    value?.json === undefined ? value : new TextEncoder().encode(JSON.stringify(value.json));
+  const pinned = Object.assign(
+    new MemorySaver(),
+    JSON.parse(readFileSync(`test/fixtures/saved/${file}.json`, "utf8"), revive),
+  );
+  const tuples = [];
+  for await (const tuple of pinned.list({ configurable: { thread_id: "1" } })) tuples.unshift(tuple);
+  for (const { config, parentConfig, checkpoint, metadata, pendingWrites } of tuples) {
+    const place = { thread_id: threadId, checkpoint_ns: config.configurable.checkpoint_ns };
+    const parent = { configurable: { ...place, checkpoint_id: parentConfig?.configurable.checkpoint_id } };
+    const stored = await saver.put(parent, checkpoint, metadata, checkpoint.channel_versions);
+    for (const task of new Set(pendingWrites.map(([task]) => task))) {
+      await saver.putWrites(
+        stored,
+        pendingWrites.filter(([owner]) => owner === task).map((write) => write.slice(1)),
+        task,
+      );
+    }
+  }
+}
+
+export const storedTools = (ran) => [
+  toolOf("pay", ({ n }) => (ran.push(n), `paid ${n}`)),
+  toolOf("ask", () => interrupt("Which?")),
+  toolOf("peek", ({ about }) => interrupt(about), { readOnly: true }),
+];
+
+export const asSubgraph = (graph, checkpointer) =>
+  new StateGraph(MessagesAnnotation).addNode("agent", graph).addEdge("__start__", "agent").compile({ checkpointer });
+
+export async function expectToResume({ file, state, inputs, runs, results }, checkpointer, threadId = "1") {
+  await loadThread(file, checkpointer, threadId);
+  const ran = [];
+  const { model, fake } = await serve(() => "done");
+  const options = { model, tools: storedTools(ran), approve: "interrupt" };
+  const graph =
+    state === "subgraph" ? asSubgraph(createGraph(options), checkpointer) : createGraph({ ...options, checkpointer });
+  const thread = { configurable: { thread_id: threadId } };
+  for (const input of [...inputs, { messages: "And now?" }]) await graph.invoke(input, thread);
+
+  const { messages } = (await graph.getState(thread)).values;
+  expect(messages.filter(({ type }) => type === "tool").map(({ text }) => text)).toEqual(results);
+  expect([ran, messages[0].text, messages.at(-1).text]).toEqual([runs, "Go.", "done"]);
+  expect(fake.requests[0].messages[1].reasoning_content).toBe("Stored reasoning.");
+  fake.assertDone();
+}
