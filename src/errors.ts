@@ -103,3 +103,10 @@ export function requireCount(name: string, value: number, least: number): void {
     `${name} must be a whole number of at least ${least}, not ${String(value)}.`,
   );
 }
+
+/** Refuses a mistyped option, which would otherwise do nothing. */
+export function requireKnown(owner: string, options: object, known: readonly string[]): void {
+  const unknown = Object.keys(options).find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  throw new ToolLoopError("invalid_options", `${owner} has no option "${unknown}". It takes: ${known.join(", ")}.`);
+}

@@ -1,4 +1,4 @@
-import { ToolLoopError } from "../errors.js";
+import { ToolLoopError, requireKnown } from "../errors.js";
 import { excerpt, stableJson } from "../support/json.js";
 import { type Mask, Masks, type Replacer, numbering } from "./mask.js";
 import { type Call, type Turn, normalizeAll } from "./normal.js";
@@ -10,13 +10,6 @@ export interface FormatOptions {
   usage?: boolean;
   /** Print these values as numbered placeholders: `["uuid", "time", /ORD-\d+/]`. */
   mask?: readonly Mask[];
-}
-
-/** Refuses a mistyped option, which would otherwise leave a value unmasked or unchecked. */
-export function requireKnown(owner: string, options: object, known: readonly string[]): void {
-  const unknown = Object.keys(options).find((name) => !known.includes(name));
-  if (unknown === undefined) return;
-  throw new ToolLoopError("invalid_options", `${owner} has no option "${unknown}". It takes: ${known.join(", ")}.`);
 }
 
 /** Throws on any other value, so that `.not` cannot pass on one that is no history at all. */

@@ -1,1 +1,1 @@
-export { openRecording } from "../offline/recording-source.js";
+export { openRecording } from "../offline/recording/source.js";

@@ -23,6 +23,8 @@ export const readArguments = (args: unknown) => (typeof args === "string" ? pars
 export function meaningOf(message: unknown): Fields {
   const fields = Object.entries(asRecord(message)).filter(([, value]) => value != null && value !== "");
   const meaning: Fields = Object.fromEntries(fields);
+  // Ollama gets a copy of the reasoning under this name.
+  if (meaning.reasoning === meaning.reasoning_content) delete meaning.reasoning;
   if (!Array.isArray(meaning.tool_calls)) return meaning;
   const calls = meaning.tool_calls.map(asRecord).map(({ index: _index, function: inner, ...call }) => ({
     ...call,
@@ -36,9 +38,20 @@ export function settingsOf({ messages: _messages, stream: _stream, stream_option
   return settings as Fields;
 }
 
+function isSameJson(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b || Array.isArray(a) !== Array.isArray(b)) return false;
+  const keys = Object.keys(a);
+  return (
+    keys.length === Object.keys(b).length && keys.every((key) => isSameJson((a as Fields)[key], (b as Fields)[key]))
+  );
+}
+
 /** Reads requests into pieces. Every request repeats the history, so each message is read once. */
 export class PieceReader {
   private readonly pieces = new Map<string, Piece>();
+  /** What the last two requests held at each place. To compare with it is much quicker than to look it up. */
+  private readonly recent: { value: unknown; piece: Piece }[][] = [];
   private readonly shapes = new Map<string, number>();
 
   constructor(
@@ -49,7 +62,14 @@ export class PieceReader {
 
   /** The settings come first, and then the messages. */
   request(request: Fields): Piece[] {
-    return [settingsOf(request), ...[request.messages ?? []].flat()].map((value) => this.piece(value));
+    return [settingsOf(request), ...[request.messages ?? []].flat()].map((value, index) => {
+      const recent = (this.recent[index] ??= []);
+      const known = recent.find((each) => each.value === value) ?? recent.find((each) => isSameJson(each.value, value));
+      if (known) return known.piece;
+      const piece = this.piece(value);
+      this.recent[index] = [{ value, piece }, ...recent.slice(0, 1)];
+      return piece;
+    });
   }
 
   piece(value: unknown): Piece {
@@ -75,13 +95,13 @@ export function numberingOfRuns(): Replacer {
   return (masked) => (isChance(masked) ? "<time>" : placeholder(masked));
 }
 
-/** The bindings, if `now` says what the first `length` pieces of `earlier` say. Else the index at which they part. */
-export function match(earlier: readonly Piece[], now: readonly Piece[], length = earlier.length): Bindings | number {
+/** The bindings, if `now` says what `earlier` says. Else the index at which they part. */
+export function match(earlier: readonly Piece[], now: readonly Piece[]): Bindings | number {
   const bindings: Bindings = new Map();
   // A recording holds the model's own values as they are, and a tool's echo of one as a placeholder.
   const [placeholders, plain]: [Bindings, Bindings] = [new Map(), new Map()];
-  for (let index = 0; index < Math.max(length, now.length); index++) {
-    if (index >= length || earlier[index]!.shape !== now[index]?.shape) return index;
+  for (let index = 0; index < Math.max(earlier.length, now.length); index++) {
+    if (earlier[index]?.shape !== now[index]?.shape) return index;
     for (const [at, was] of earlier[index]!.values.entries()) {
       const { value } = now[index]!.values[at]!;
       const origins = isPlaceholder(was) ? placeholders : plain;

@@ -6,12 +6,12 @@ import { ToolLoopError, reasonOf } from "../errors.js";
 import { onAbort, unlessAborted } from "../support/abort.js";
 import { isRecord, tryParse } from "../support/json.js";
 import { practiceModel } from "./practice.js";
-import type { RecordingOptions } from "./recording-source.js";
+import type { RecordingOptions } from "./recording/source.js";
 import { respond } from "./respond.js";
 import { type FakeRequest, type Responder, type Step, checkStep, refuse } from "./script.js";
 import type { Handler, Source } from "./source.js";
 
-/** Give at most one of `script`, `record` and `replay`. With none, the practice model answers. */
+/** Give at most one of `script`, `recording`, `record` and `replay`. With none, the practice model answers. */
 export interface FakeOptions extends RecordingOptions {
   /** One step for each request, in order; or one function for all of them. */
   script?: readonly (Step | Responder)[] | Responder;
@@ -53,7 +53,7 @@ export async function startFakeDeepSeek(options: FakeOptions = {}): Promise<Fake
   const { script, models, inProcess, ...others } = options;
   const recording = await openRecording(Object.fromEntries(Object.entries(others).filter(([, v]) => v !== undefined)));
   if (recording && script !== undefined) {
-    throw new ToolLoopError("invalid_options", "Give only one of script, record and replay.");
+    throw new ToolLoopError("invalid_options", "Give only one of script, recording, record and replay.");
   }
   const { answer, unused = [], save }: Source = recording ?? scripted(script);
   const requests: FakeRequest[] = [];
