@@ -17,6 +17,7 @@ interface AskOptions extends ConversationOptions {
   model?: string;
   offline?: boolean;
   approve?: boolean;
+  trustHints?: boolean;
   json?: boolean;
 }
 
@@ -43,6 +44,7 @@ export async function ask(question: string | undefined, options: AskOptions, com
       tools,
       messages: history,
       signal: stop.signal,
+      trustHints: options.trustHints,
       onEvent: (event) => view.show(event),
       approve: options.approve ? (call) => view.confirm(call) : undefined,
     }).finally(() => view.close());

@@ -3,8 +3,8 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { AnyLoop } from "../compare/call-loop.js";
 import { ToolLoopError, reasonOf } from "../errors.js";
-import { type Fields, asRecord } from "../support/json.js";
-import { type Tool, isTool } from "../steps/tools.js";
+import { type Fields, asRecord, asString } from "../support/json.js";
+import { type ServerTool, type Tool, isTool } from "../steps/tools.js";
 import { add, multiply } from "../tutorial/tools.js";
 
 type Refuse = (why: string) => Error;
@@ -30,17 +30,21 @@ async function loadModule(file: string, bad: Refuse): Promise<Fields> {
   }
 }
 
+// Any other exported object with a `type` is the module's own data.
+const isAnyTool = (value: unknown): value is Tool | ServerTool =>
+  isTool(value) || asString(asRecord(value).type).startsWith("deepseek_");
+
 /** Every tool that a module exports, alone or in an array. With no file: the tutorial's two. */
-export async function loadTools(file: string | undefined): Promise<Tool[]> {
+export async function loadTools(file: string | undefined): Promise<(Tool | ServerTool)[]> {
   if (file === undefined) return [multiply, add];
   const bad = refuser("tools", file);
   const module = await loadModule(file, bad);
-  const exported = (isTool(module) ? [module] : Object.values(module)).flatMap((value) =>
-    Array.isArray(value) || isTool(value) ? [value] : Object.values(asRecord(value)),
+  const exported = (isAnyTool(module) ? [module] : Object.values(module)).flatMap((value) =>
+    Array.isArray(value) || isAnyTool(value) ? [value] : Object.values(asRecord(value)),
   );
-  const lists = exported.map((value): unknown[] => [value].flat()).filter((list) => list.some(isTool));
+  const lists = exported.map((value): unknown[] => [value].flat()).filter((list) => list.some(isAnyTool));
   const tools = [...new Set(lists.flat())];
-  if (tools.length > 0 && tools.every(isTool)) return tools;
+  if (tools.length > 0 && tools.every(isAnyTool)) return tools;
   throw bad(
     `${tools.length > 0 ? "its array holds something that is not a tool" : "it exports no tool"}. Export tools made with tool() from @langchain/core/tools.`,
   );

@@ -58,6 +58,7 @@ withConversationOptions(program.command("ask"))
   .addOption(new Option("--engine <loop>", "which loop").choices(["manual", "graph"]).default("manual"))
   .addOption(new Option("--be-the-model", "see each request, and answer it yourself; needs no key").conflicts("model"))
   .option("--approve", "ask before each call that is not read-only")
+  .option("--trust-hints", "believe the tools of an MCP server when they say that they are read-only")
   .option("--json", "print {answer, messages, usage}")
   .action(async (text, options, command: Command) => {
     if (options.approve && !process.stdin.isTTY) command.error("error: --approve needs a terminal to ask on.");

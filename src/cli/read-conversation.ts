@@ -1,6 +1,7 @@
 // What `ask` and `compare` start from: a question, piped text, --messages and --system.
 import type { Command } from "commander";
 import { existsSync, fstatSync, statSync } from "node:fs";
+import { oneLine } from "../display/transcript.js";
 import { normalize, normalizeAll } from "../messages/normal.js";
 import { readText } from "../node/files.js";
 import { readHistories } from "./read-histories.js";
@@ -13,6 +14,8 @@ export interface ConversationOptions {
 }
 
 const PATIENCE_MS = 1000;
+/** The fields beside `messages` that are read, or that only tell how a run ended. */
+const NO_INPUT = ["system", "values", "answer", "output", "usage", "error"];
 
 /** A file's name would be sent to the model as a question, and paid for. */
 export function refuseFileName(text: string | undefined, command: Command, advice = ""): void {
@@ -47,7 +50,11 @@ async function readPiped(): Promise<string> {
 async function readHistory(file: string, command: Command): Promise<unknown[]> {
   const histories = await readHistories(file);
   if (histories.length > 1) command.error(`error: ${file} holds ${histories.length} histories. Give a file with one.`);
-  return histories[0]!.messages;
+  const { messages, around } = histories[0]!;
+  const unused = Object.keys(around).filter((key) => !NO_INPUT.includes(key));
+  if (unused.length > 0)
+    console.error(`Only the messages of ${file} are used, and not its ${oneLine(unused.join(", "))}.`);
+  return around.system == null ? messages : [{ role: "system", content: around.system }, ...messages];
 }
 
 export async function readConversation(

@@ -1,5 +1,7 @@
 // The forms that a user's loop may have, and the conversation that each gives back.
 import type { BaseMessage } from "@langchain/core/messages";
+import { runGraph } from "../loops/graph/run-graph.js";
+import { runManual } from "../loops/manual.js";
 import { toMessage } from "../messages/build.js";
 import { type Fields, asRecord, excerpt, stableJson } from "../support/json.js";
 import type { CompareOptions, Loop } from "./types.js";
@@ -8,16 +10,22 @@ export type AnyLoop = NonNullable<CompareOptions["manual"]>;
 
 export class NotMessages extends Error {}
 
-// By name, since the command and a user's file each have their own copy of this package.
-const takesOptions = (loop: AnyLoop) => /^(runManual|runGraph|createGraph)\d*$/.test(loop.name) && loop.length < 3;
+// By name too, since the command and a user's file each have their own copy of this package.
+const isOurs = (loop: AnyLoop, ours: unknown, name: string) => loop === ours || (loop.name === name && loop.length < 3);
+
+function start(loop: AnyLoop, ...args: Parameters<Loop>): unknown {
+  const [model, tools, messages] = args;
+  const withOptions = loop as (options: Fields) => unknown;
+  if (isOurs(loop, runManual, "runManual") || isOurs(loop, runGraph, "runGraph")) {
+    return withOptions({ model, tools, messages });
+  }
+  return (loop as Loop)(...args);
+}
 
 export async function callLoop(loop: AnyLoop, ...args: Parameters<Loop>): Promise<BaseMessage[]> {
-  const [model, tools, messages] = args;
+  const messages = args[2];
   const given = messages.length;
-  const options = { model, tools, ...(!loop.name.startsWith("create") && { messages }) };
-  let returned: unknown = await (takesOptions(loop)
-    ? (loop as (options: Fields) => unknown)(options)
-    : (loop as Loop)(...args));
+  let returned: unknown = await start(loop, ...args);
 
   const { invoke, compile } = asRecord(returned);
   if (typeof invoke === "function") returned = await invoke.call(returned, { messages });

@@ -1,8 +1,9 @@
-import { ToolLoopError, requireCount } from "../errors.js";
-import { requireKnown } from "../messages/format.js";
+import { ToolLoopError, requireCount, requireKnown } from "../errors.js";
+import { runGraph } from "../loops/graph/run-graph.js";
+import { runManual } from "../loops/manual.js";
+import { isServerTool } from "../protocol/request-body.js";
 import { asRecord } from "../support/json.js";
 import { isTool } from "../steps/tools.js";
-import type { AnyLoop } from "./call-loop.js";
 import { findDifference, requestReader } from "./difference.js";
 import { observe } from "./observe.js";
 import { shareReplies } from "./replies.js";
@@ -25,7 +26,10 @@ function requireValid(options: CompareOptions): void {
   const { tools, messages, followUps = [], script, model, timeout = 1, maxRequests = 1 } = options;
   requireKnown("compareLoops", options, OPTIONS);
   for (const name of ["manual", "graph"] as const) if (name in options) requireLoop(name, options[name]);
-  if (typeof tools !== "function" && !(Array.isArray(tools) && tools.every(isTool))) {
+  if (
+    typeof tools !== "function" &&
+    !(Array.isArray(tools) && tools.every((tool) => isTool(tool) || isServerTool(tool)))
+  ) {
     throw new ToolLoopError("invalid_tools", "tools must be an array of tools, or a function that returns one.");
   }
   if (typeof messages === "string" ? !messages.trim() : !Array.isArray(messages) || messages.length === 0) {
@@ -48,8 +52,7 @@ function requireValid(options: CompareOptions): void {
 export async function compareLoops(options: CompareOptions): Promise<Comparison> {
   requireValid(options);
   const reader = requestReader(options.mask);
-  const first: AnyLoop = options.manual ?? (await import("../loops/manual.js")).runManual;
-  const second: AnyLoop = options.graph ?? (await import("../loops/graph/run-graph.js")).runGraph;
+  const { manual: first = runManual, graph: second = runGraph } = options;
   const [answerFirst, answerSecond] = shareReplies(options, reader);
   const isShared = typeof options.tools !== "function";
   const toolRuns = new ToolRuns(isShared);

@@ -1,5 +1,4 @@
-import { ToolLoopError, requireCount } from "../errors.js";
-import { requireKnown } from "../messages/format.js";
+import { ToolLoopError, requireCount, requireKnown } from "../errors.js";
 import { excerpt } from "../support/json.js";
 import type { AnyLoop } from "./call-loop.js";
 import { requireLoop } from "./compare-loops.js";

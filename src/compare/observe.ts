@@ -9,8 +9,10 @@ import { isLangChainMessage } from "../messages/shapes.js";
 import { SafeChatDeepSeek } from "../model/safe-chat-deepseek.js";
 import type { Responder, Step } from "../offline/script.js";
 import { type FakeDeepSeek, startFakeDeepSeek } from "../offline/server.js";
-import { asRecord, copyJson } from "../support/json.js";
-import type { Tool } from "../steps/tools.js";
+import { copyData } from "../steps/copy-data.js";
+import { ANSWER_TOOL } from "../steps/output.js";
+import { type Tool, isTool } from "../steps/tools.js";
+import { asRecord } from "../support/json.js";
 import { type AnyLoop, NotMessages, callLoop } from "./call-loop.js";
 import type { ToolRuns } from "./tool-runs.js";
 import type { CompareOptions, Ending, Side } from "./types.js";
@@ -27,9 +29,8 @@ export interface Stage {
 
 /** Loops change the messages that they are given: LangGraph, for one, writes ids into them. */
 function copyOf(given: unknown, index: number): BaseMessage {
-  if (!isLangChainMessage(given)) return toMessage(copyJson(given), index);
-  const { artifact, lc_kwargs: _kwargs, ...fields } = given;
-  return toMessage({ ...copyJson(fields), artifact });
+  if (!isLangChainMessage(given)) return toMessage(copyData(given), index);
+  return Object.assign(Object.create(Object.getPrototypeOf(given)) as BaseMessage, copyData({ ...given }));
 }
 
 /** The user's model, or else ours, with the fake server behind it and `handler` listening. */
@@ -47,7 +48,8 @@ function modelFor({ model }: CompareOptions, { isLive }: Stage, settings: FakeDe
 
 function endingOf(messages: BaseMessage[], tools: readonly Tool[]): Ending {
   const { role, name, text, calls } = normalize(messages.at(-1) ?? "");
-  const isDirect = role === "tool" && tools.some((tool) => tool.name === name && tool.returnDirect);
+  const isDirect =
+    role === "tool" && (name === ANSWER_TOOL || tools.some((tool) => tool.name === name && tool.returnDirect));
   const isAnswer = isDirect || (role === "assistant" && text !== "" && calls.length === 0);
   return isAnswer ? { type: "answer", text } : { type: "no_answer", text: "" };
 }
@@ -91,12 +93,12 @@ export async function observe(loop: AnyLoop, options: CompareOptions, stage: Sta
 
   const run = async () => {
     const model = modelFor(options, stage, settings, handler);
-    const tools = ownTools.map((tool) => stage.toolRuns.watch(tool, watchdog));
+    const tools = ownTools.map((tool) => (isTool(tool) ? stage.toolRuns.watch(tool, watchdog) : (tool as never)));
     for (const followUp of [undefined, ...followUps]) {
       if (followUp !== undefined) messages = [...messages, new HumanMessage(followUp)];
       messages = await callLoop(loop, model, [...tools], messages, settings);
     }
-    return endingOf(messages, ownTools);
+    return endingOf(messages, tools);
   };
   let thrown: unknown;
   const ending = await Promise.race([

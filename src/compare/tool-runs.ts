@@ -15,16 +15,18 @@ function standIn(tool: Tool, around: Around): Tool {
   type Config = ToolRunnableConfig | undefined;
   const fields = { ...tool, name: tool.name, description: tool.description, schema: tool.schema } as Fields;
   const Class = tool.constructor as (new (fields: object) => Tool) & { lc_name(): string };
-  if (Object.hasOwn(Class, "lc_name") && /^Dynamic(Structured)?Tool$/.test(Class.lc_name())) {
+  const isDynamic = Object.hasOwn(Class, "lc_name") && /^Dynamic(Structured)?Tool$/.test(Class.lc_name());
+  if (isDynamic && tool.invoke === (Class.prototype as Tool).invoke) {
     const func = (input: unknown, manager: unknown, config: Config) =>
       around(
         () => (tool as DynamicStructuredTool).func(input, manager as never, config),
         input,
         config?.toolCall?.id ?? "",
       );
-    return new Class({ ...fields, func });
+    // Our loops tell a tool of an MCP server by its function.
+    return new Class({ ...fields, func: Object.assign(func, { toString: () => String(fields.func) }) });
   }
-  // Any other class has no public function, so it is invoked, and its ToolMessage is passed on.
+  // Any other tool is invoked, and its ToolMessage is passed on.
   const func = (input: unknown, _manager: unknown, config: Config) =>
     around(() => tool.invoke(config?.toolCall ?? input, config), input, config?.toolCall?.id ?? "");
   return new DynamicStructuredTool({ ...fields, callbacks: undefined, responseFormat: "content", func } as never);

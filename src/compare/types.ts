@@ -1,11 +1,11 @@
 import type { BaseMessage, BaseMessageLike } from "@langchain/core/messages";
-import type { StructuredToolInterface } from "@langchain/core/tools";
 import type { ChatDeepSeek } from "@langchain/deepseek";
 import type { Problem } from "../messages/check.js";
 import type { Mask } from "../messages/mask.js";
 import type { SafeChatDeepSeek } from "../model/safe-chat-deepseek.js";
 import type { FakeRequest, Step } from "../offline/script.js";
 import type { FakeDeepSeek, FakeOptions } from "../offline/server.js";
+import type { ServerTool, Tool } from "../steps/tools.js";
 
 /**
  * Returns the whole conversation, an object with `messages`, or a compiled graph, which is then run.
@@ -13,7 +13,7 @@ import type { FakeDeepSeek, FakeOptions } from "../offline/server.js";
  */
 export type Loop = (
   model: SafeChatDeepSeek,
-  tools: StructuredToolInterface[],
+  tools: Tool[],
   messages: BaseMessage[],
   settings: FakeDeepSeek["settings"],
 ) => unknown;
@@ -27,7 +27,7 @@ export interface CompareOptions {
   /** Default: `runGraph`. */
   graph?: Loop | OurLoop;
   /** A tool with effects runs once, for both loops. A function gives each loop tools of its own, which all run. */
-  tools: readonly StructuredToolInterface[] | (() => readonly StructuredToolInterface[]);
+  tools: readonly (Tool | ServerTool)[] | (() => readonly (Tool | ServerTool)[]);
   /** A question, or a history. Each loop gets a copy. */
   messages: string | readonly (BaseMessageLike | object)[];
   /** More questions. Each is added to what the loop returned, and the loop is called again. */

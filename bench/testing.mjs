@@ -1,0 +1,88 @@
+// Wall-clock times of the testing tools, each on a small input and a large one.
+import { randomUUID } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { SafeChatDeepSeek, add, runManual } from "../dist/esm/index.js";
+import { compareLoops, formatMessages, gradeLoop, startFakeDeepSeek } from "../dist/esm/testing.js";
+import { plainGraph } from "../dist/esm/tutorial/plain-graph.js";
+
+const mask = ["uuid", "time", /ORD-\d+/];
+
+/** The median of `runs`, after one run that is not timed if there are several. */
+async function time(work, runs = 5) {
+  if (runs > 1) await work();
+  const times = [];
+  for (let run = 0; run < runs; run++) {
+    const start = performance.now();
+    await work();
+    times.push(performance.now() - start);
+  }
+  return times.toSorted((a, b) => a - b)[runs >> 1];
+}
+
+const order = (index) => ({
+  id: randomUUID(),
+  number: `ORD-${index}`,
+  at: new Date(index * 1e6),
+  note: "Leave it at the door. ".repeat(6),
+});
+const history = (rounds) =>
+  Array.from({ length: rounds }, (_, index) => [
+    { type: "ai", content: "", tool_calls: [{ id: `c${index}`, name: "order", args: { customer: randomUUID() } }] },
+    { type: "tool", tool_call_id: `c${index}`, content: JSON.stringify(order(index)) },
+  ]).flat();
+
+const script = (rounds) => [
+  ...Array.from({ length: rounds }, (_, a) => ({
+    reasoning: JSON.stringify(order(a)),
+    calls: [{ name: "add", args: { a, b: 1 } }],
+  })),
+  "Done.",
+];
+
+async function converse(options, rounds) {
+  const fake = await startFakeDeepSeek(options);
+  await runManual({ model: new SafeChatDeepSeek(fake.settings), tools: [add], messages: "Go.", maxRounds: rounds });
+  await fake.close();
+}
+
+export default async function* () {
+  for (const messages of [history(3), history(5000)]) {
+    const size = `${messages.length.toLocaleString("en")} messages`;
+    yield [`formatMessages, ${size}`, await time(() => formatMessages(messages), 3)];
+    yield [`formatMessages with three masks, ${size}`, await time(() => formatMessages(messages, { mask }), 3)];
+  }
+
+  const article = { tools: [add], messages: "3+2 and 11+4" };
+  yield ["compareLoops, two calls", await time(() => compareLoops(article))];
+  yield [
+    "compareLoops, two calls, with the stock graph",
+    await time(() => compareLoops({ ...article, graph: plainGraph })),
+  ];
+  const long = { tools: [add], messages: "Go.", script: script(50), mask };
+  let comparison;
+  yield [
+    "compareLoops with three masks, 50 rounds",
+    await time(async () => (comparison = await compareLoops(long)), 3),
+  ];
+  yield ["its page", await time(() => comparison.toHtml())];
+  yield ["gradeLoop, runManual on every scenario", await time(() => gradeLoop(runManual), 1)];
+
+  const folder = mkdtempSync(join(tmpdir(), "tool-loop-bench-"));
+  for (const [rounds, runs] of [
+    [5, 5],
+    [200, 1],
+  ]) {
+    const file = join(folder, `${rounds}.json`);
+    const upstream = await startFakeDeepSeek({ script: script(rounds) });
+    await converse({ record: file, upstream: { baseURL: upstream.url }, mask }, rounds);
+    await upstream.close();
+    yield [`a scripted run, ${rounds} rounds`, await time(() => converse({ script: script(rounds) }, rounds), runs)];
+    yield [
+      `its replay with three masks, ${rounds} rounds`,
+      await time(() => converse({ replay: file, mask }, rounds), runs),
+    ];
+  }
+  rmSync(folder, { recursive: true });
+}
