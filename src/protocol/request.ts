@@ -5,6 +5,7 @@ import { type Turn, normalizeAll } from "../messages/normal.js";
 import { withUnusableCallsAnswered } from "../messages/repair.js";
 import { type WireMessage, toWire } from "../messages/wire.js";
 import { type Fields, asArray, asRecord, asString } from "../support/json.js";
+import { writeBody } from "./body.js";
 import { isOllama, thinkingSwitch } from "./dialects.js";
 import { canSee, profileOf } from "./models.js";
 import { chosenTool, hasTools, isServerTool, isThinking, toolNames } from "./request-body.js";
@@ -12,7 +13,7 @@ import { aliasesFor, requireToolNames } from "./tool-names.js";
 import { withObjectRoot } from "./tool-schema.js";
 
 export interface EncodedRequest {
-  body: string;
+  body: string | Uint8Array;
   history: Turn[];
   /** The name that was sent for each tool whose own name DeepSeek would refuse. */
   aliases: Map<string, string>;
@@ -30,7 +31,8 @@ export function encodeRequest(baseURL: string, params: Fields, messages: BaseMes
   const names = toolNames(params);
   requireToolNames(names);
   const aliases = aliasesFor(names);
-  const history = normalizeAll(withUnusableCallsAnswered(messages));
+  const sources = withUnusableCallsAnswered(messages);
+  const history = normalizeAll(sources);
   const sees = canSee(model);
   requireSendable(history, checkContent(history, sees));
 
@@ -42,13 +44,9 @@ export function encodeRequest(baseURL: string, params: Fields, messages: BaseMes
     if (aliases.size > 0) rename(message, aliases);
     return message;
   });
-  const request = { ...params, ...thinkingSwitch(baseURL, params), ...encodeTools(params, aliases), messages: wire };
-  const json = JSON.stringify(request);
-  return { body: json.includes("\\ud") ? JSON.stringify(request, wellFormed) : json, history, aliases };
+  const fields = { ...params, ...thinkingSwitch(baseURL, params), ...encodeTools(params, aliases) };
+  return { body: writeBody(fields, wire, sources), history, aliases };
 }
-
-// DeepSeek refuses half a surrogate pair, which a careless slice() leaves behind.
-const wellFormed = (_key: string, value: unknown) => (typeof value === "string" ? value.toWellFormed() : value);
 
 function encodeTools(params: Fields, aliases: Map<string, string>): Fields | undefined {
   if (!hasTools(params)) return undefined;

@@ -19,7 +19,7 @@ export interface Exchange extends ReplyContext {
   /** Whether the listener can take tokens back. If not, a reply that has begun is never retried. */
   heedsRetry: boolean;
   /** The body to send after a reply that lacked the required call. */
-  insist: (() => string) | undefined;
+  insist: (() => Post["body"]) | undefined;
   /** Told of each failed attempt. If it throws, there is no further one. */
   onFailedAttempt: ((error: ToolLoopError) => unknown) | undefined;
 }

@@ -178,13 +178,16 @@ test.each([
 });
 
 test("a message that was edited since it was last sent goes as it now is", async () => {
-  const { model, fake } = await serve([calls(["add", { a: 1, b: 2 }]), "3", "4"]);
+  const { model, fake } = await serve([calls(["add", { a: 1, b: 2 }]), "3", "4", "5"]);
   const messages = await plainLoop(model, [add], [new HumanMessage("Go.")]);
+  // Only a long history's bytes are remembered.
+  const more = Array(20).fill("More.");
+  await model.invoke([...messages, ...more]);
   messages[0].content = "half \ud83d";
   messages[1].tool_calls[0].args.b = 3;
   messages[1].additional_kwargs.reasoning_content = "new";
-  await model.invoke([...messages, "Again."]);
-  const [question, reply] = fake.requests[2].messages;
+  await model.invoke([...messages, ...more]);
+  const [question, reply] = fake.requests[3].messages;
   expect([question.content, reply.reasoning_content, reply.tool_calls[0].function.arguments]).toEqual([
     "half \ufffd",
     "new",

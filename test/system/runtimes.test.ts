@@ -95,7 +95,7 @@ describe.each([20, 24])("Node %i", (version) => {
 
 test.each([
   ["Bun", "bun", []],
-  ["Deno", "deno", ["run", "--allow-net=127.0.0.1", "--allow-read", "--allow-env"]],
+  ["Deno", "deno", ["run", "--allow-net=127.0.0.1", "--allow-read", "--allow-env", "--allow-sys=homedir"]],
 ])("%s runs the article", async (_, name, args) => {
   expectConversations(JSON.parse(await succeed(binary(name), [...args, "script.mjs"])));
 });
