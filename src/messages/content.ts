@@ -62,7 +62,7 @@ function sourceOf(part: Fields) {
 }
 
 /** A directory listing's `{ type: "file", name, url }` is data, not a file. */
-function isMedia(part: Fields): boolean {
+export function isMedia(part: Fields): boolean {
   const type = asString(part.type);
   if (!MEDIA.test(type)) return false;
   const { id, url, data } = sourceOf(part);

@@ -9,7 +9,6 @@ import { ChatDeepSeek, type ChatDeepSeekCallOptions, type ChatDeepSeekInput } fr
 import type { ModelProfile } from "@langchain/core/language_models/profile";
 import { v4 as randomUUID } from "@langchain/core/utils/uuid";
 import { ToolLoopError, requireCount } from "../errors.js";
-import { toMessage } from "../messages/build.js";
 import { normalizeAll } from "../messages/normal.js";
 import { estimateTokens } from "../messages/tokens.js";
 import { isTracer } from "../private-apis.js";
@@ -20,6 +19,7 @@ import type { Fields } from "../support/json.js";
 import { ask } from "./ask.js";
 import { JoinedChunk, type Piece, lastChunk, pullPieces, toStreamEvents, tokenChunk } from "./chunks.js";
 import { checkModelFields } from "./fields.js";
+import { unseenByCache, withMessages } from "./input.js";
 import { type SamplingOptions, type ThinkingOptions, completeParams } from "./params.js";
 
 export interface SafeChatDeepSeekInput extends ChatDeepSeekInput, ThinkingOptions {
@@ -37,9 +37,6 @@ export interface SafeChatDeepSeekCallOptions
 }
 
 type Options = Partial<SafeChatDeepSeekCallOptions>;
-
-/** LangChain's own coercion refuses `latest_reminder`, and fails on bad arguments. */
-const withMessages = (input: BaseLanguageModelInput) => (Array.isArray(input) ? input.map(toMessage) : input);
 
 // ChatDeepSeek takes no type parameter, so our call options are declared on its methods here.
 export interface SafeChatDeepSeek {
@@ -128,11 +125,19 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
   }
 
   override async invoke(input: BaseLanguageModelInput, options?: Options): Promise<AIMessageChunk> {
-    return super.invoke(withMessages(input), options);
+    const messages = withMessages(input);
+    return super.invoke(messages, this.cache ? ({ ...options, unseen: unseenByCache(messages) } as Options) : options);
   }
 
   override async stream(input: BaseLanguageModelInput, options?: Options): ReturnType<ChatDeepSeek["stream"]> {
     return super.stream(withMessages(input), options);
+  }
+
+  /** Only what changes the request. LangGraph adds options that differ in every run. */
+  override _getSerializedCacheKeyParametersForCall(options: this["ParsedCallOptions"]): string {
+    const { tool_choice: choice, keepInvalidCalls, unseen, headers } = options as Fields;
+    const key = { ...this.invocationParams(options), choice, keepInvalidCalls, unseen, headers };
+    return super._getSerializedCacheKeyParametersForCall(key as typeof options);
   }
 
   override async _generate(

@@ -2,6 +2,7 @@ import { HumanMessage } from "@langchain/core/messages";
 import { add } from "deepseek-tool-loop";
 import { createAgent, modelRetryMiddleware, summarizationMiddleware } from "langchain";
 import { z } from "zod";
+import { plainGraph } from "../../src/tutorial/plain-graph.js";
 import { calls, collect, serve } from "../helpers.js";
 
 const input = (text = "Go.") => ({ messages: [new HumanMessage(text)] });
@@ -22,6 +23,18 @@ describe.each([
     const middleware = [modelRetryMiddleware({ initialDelayMs: 0, onFailure: "error" })];
     await expect(drive(createAgent({ model, middleware }))).rejects.toThrow(`HTTP ${status}`);
     expect(fake.requests).toHaveLength(times);
+  });
+
+  test.each([
+    ["createAgent", (model) => createAgent({ model, tools: [add] })],
+    ["a stock graph", (model) => plainGraph(model, [add])],
+  ])("in %s, a reply of only invalid calls is retried, and then a typed error", async (_, build) => {
+    const { model, fake } = await serve(() => calls(["add", '{"a":']), { maxRetries: 1 });
+    await expect(drive(build(model))).rejects.toMatchObject({
+      code: "broken_reply",
+      message: expect.stringContaining("only invalid calls"),
+    });
+    expect(fake.requests).toHaveLength(2);
   });
 
   test.each([

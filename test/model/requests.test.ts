@@ -1,3 +1,4 @@
+import { InMemoryCache } from "@langchain/core/caches";
 import { AIMessage, HumanMessage, ToolMessage, trimMessages } from "@langchain/core/messages";
 import { tool } from "@langchain/core/tools";
 import { SafeChatDeepSeek, add } from "deepseek-tool-loop";
@@ -236,6 +237,16 @@ describe("fields", () => {
     await expect(model.withStructuredOutput(z.object({}), { method: "jsonSchema" }).invoke("Hi")).rejects.toThrow(
       "json_schema",
     );
+  });
+
+  test("a cache ignores options that are not sent, and tells images apart", async () => {
+    const { model } = await serve(["cat", "dog"], { cache: new InMemoryCache() });
+    const look = async (url, executionInfo) => (await model.invoke([user([seen(url)])], { executionInfo })).content;
+    expect([await look("cat.png", 1), await look("dog.png", 2), await look("cat.png", 3)]).toEqual([
+      "cat",
+      "dog",
+      "cat",
+    ]);
   });
 
   test("OPENAI_ORGANIZATION is not sent", async () => {
