@@ -1,7 +1,7 @@
 import { scanJson, survivesParsing } from "../messages/arguments.js";
 
 const MARK = `exact-${crypto.randomUUID()}:`;
-const WRITTEN = new RegExp(String.raw`(\\*)"${MARK}([^"\\]+)\1"`, "g");
+const WRITTEN = new RegExp(String.raw`(\\{0,15})"${MARK}([^"\\]+)\1"`, "g");
 
 /** A number that JavaScript would round. It travels as a marked string, which `restoreNumbers` undoes. */
 class ExactNumber {

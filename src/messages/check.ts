@@ -1,5 +1,4 @@
 import { ToolLoopError } from "../errors.js";
-import { canSee } from "../protocol/models.js";
 import { type Fields, asArray, asRecord, excerpt, stableJson } from "../support/json.js";
 import { convertContent, describePart, isWirePart } from "./content.js";
 import { type Turn, normalizeAll } from "./normal.js";
@@ -32,8 +31,8 @@ export interface CheckOptions {
   thinking?: boolean;
   /** Whether the request offers tools. Default: whether the history holds a call. */
   tools?: boolean;
-  /** The model's name, since not every model reads images. Default: one that does. */
-  model?: string;
+  /** Whether the model reads images and files. Default: true, as deepseek-flash does. */
+  images?: boolean;
 }
 
 const ROLES = new Set(["system", "user", "assistant", "tool"]);
@@ -51,8 +50,8 @@ const inOrder = (problems: Problem[]) => problems.toSorted((a, b) => a.index - b
 /** Lists what DeepSeek would refuse in a history, in order. Empty when it would accept it. */
 export function checkMessages(messages: readonly unknown[], options: CheckOptions = {}): Problem[] {
   const turns = normalizeAll(messages);
-  const { thinking = options.model !== "deepseek-chat", tools = turns.some(hasCalls) } = options;
-  const problems = [...checkTurns(turns), ...checkContent(turns, canSee(options.model), true)];
+  const { thinking = true, images = true, tools = turns.some(hasCalls) } = options;
+  const problems = [...checkTurns(turns), ...checkContent(turns, images, true)];
   const found = new Set(problems.map(({ index, rule }) => `${index} ${rule}`));
   turns.forEach((turn, index) => {
     // SafeChatDeepSeek gives the other shapes their content and reasoning as it sends them.

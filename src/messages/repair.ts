@@ -3,7 +3,6 @@ import { type Fields, asArray, asRecord, isRecord } from "../support/json.js";
 import { buildMessage, callFields, errorResult } from "./build.js";
 import { type CheckOptions, type Problem, type Rule, checkMessages, requireSendable, sendableRole } from "./check.js";
 import { convertContent } from "./content.js";
-import { canSee } from "../protocol/models.js";
 import { type Turn, isCallBlock, normalize, normalizeAll } from "./normal.js";
 import { pairCalls, withUsableIds } from "./pairing.js";
 import { type Shape, unwrap } from "./shapes.js";
@@ -43,7 +42,7 @@ export function repairMessages<M>(
     const turn = { ...before, ...ids, role: sendableRole(turns, index) };
     const renamed = turn.callId !== before.callId || turn.calls.some((call, i) => call !== before.calls[i]);
     if (!renamed && !has("bad_role") && !has("bad_content") && !has("missing_reasoning")) return messages[index];
-    const content = has("bad_content") ? convertContent(turn, canSee(options.model)).content : undefined;
+    const content = has("bad_content") ? convertContent(turn, options.images).content : undefined;
     const { fields } = unwrap(messages[index]);
     if (turn.shape === "wire") return patchWire(fields, { turn, has, content });
     return repack(messages[index], patchLangChain(fields, { turn, has, content }), turn, has("bad_role"));

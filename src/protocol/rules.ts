@@ -1,6 +1,6 @@
 import { type Problem, type Rule, checkMessages } from "../messages/check.js";
 import { type Fields, asArray, asRecord, asString } from "../support/json.js";
-import { DEEPSEEK_MODELS, MAX_OUTPUT_TOKENS, MODEL_ALIASES, profileOf } from "./models.js";
+import { DEEPSEEK_MODELS, MAX_OUTPUT_TOKENS, MODEL_ALIASES, canSee, profileOf } from "./models.js";
 import { chosenTool, forcesTool, functionsOf, hasTools, isServerTool, isThinking, toolNames } from "./request-body.js";
 import { findBadToolName } from "./tool-names.js";
 
@@ -20,7 +20,7 @@ const WORDS: Partial<Record<Rule, (problem: Problem) => string>> = {
 export const checkOptionsOf = (request: Fields) => ({
   thinking: isThinking(request),
   tools: hasTools(request),
-  model: asString(request.model),
+  images: canSee(request.model),
 });
 
 /** Why DeepSeek would answer this request with a 400, if it would. */

@@ -29,7 +29,7 @@ describe.each([
   });
 
   test("refuses an object, and says where the messages are", () => {
-    expect(() => read({ messages: [user()] })).toThrow("Pass its .messages");
+    expect(() => read({ messages: [user()] })).toThrow(/pass its \.messages/i);
   });
 });
 

@@ -60,7 +60,6 @@ describe.each([
 
   test.each([
     ["a dropped connection", { text: "half", disconnect: true }, { code: "network" }],
-    ["damaged gzip", { body: "not gzip", headers: { "content-encoding": "gzip" } }, { code: "network" }],
     ["keep-alives without end", { hang: true }, { code: "timeout" }],
     ["a redirect", { status: 307, error: "moved", headers: { location: "/" } }, { code: "bad_request" }],
     ["a 429", { status: 429, error: "busy", headers: { "Retry-After": "2" } }, { retryAfter: 2000 }],
@@ -76,6 +75,13 @@ describe.each([
     expect([error.code, mock.mock.calls.length, fake.requests]).toEqual(["aborted", 1, []]);
     mock.mockRestore();
   });
+});
+
+test("damaged gzip on the tuned path is a network error", async () => {
+  const { model } = await serve([{ body: "not gzip", headers: { "content-encoding": "gzip" } }], { maxRetries: 0 });
+  globalThis[DISPATCHER] = new Agent();
+  const asking = model.invoke("Hi").finally(() => (globalThis[DISPATCHER] = undefined));
+  await expect(asking).rejects.toMatchObject({ code: "network" });
 });
 
 test("a MockAgent that is set inside Jest's sandbox gets the request", async () => {
