@@ -19,14 +19,19 @@ const TOOLS = [
   run: (args) => (toolRuns.count++, String(compute(args))),
 }));
 
-async function langChain(baseURL, safe) {
+async function langChain(baseURL, safe, configuration) {
   const { tool } = await import("@langchain/core/tools");
   const Model = safe
     ? (await import("../dist/esm/index.js")).SafeChatDeepSeek
     : (await import("@langchain/deepseek")).ChatDeepSeek;
   const metadata = { annotations: { readOnlyHint: true } };
   return {
-    model: new Model({ model: "deepseek-flash", apiKey: "bench-key", maxRetries: 0, configuration: { baseURL } }),
+    model: new Model({
+      model: "deepseek-flash",
+      apiKey: "bench-key",
+      maxRetries: 0,
+      configuration: { baseURL, ...configuration },
+    }),
     tools: TOOLS.map(({ run, ...fields }) => tool(run, { ...fields, metadata })),
   };
 }
@@ -34,8 +39,8 @@ async function langChain(baseURL, safe) {
 const hearChunk = (chunk, hear) =>
   chunk.type === "ai" && hear((chunk.additional_kwargs.reasoning_content ?? "") + chunk.content);
 
-const ours = (name) => async (baseURL, stream) => {
-  const { model, tools } = await langChain(baseURL, true);
+const ours = (name, configuration) => async (baseURL, stream) => {
+  const { model, tools } = await langChain(baseURL, true, configuration);
   const run = (await import("../dist/esm/index.js"))[name];
   return async (hear) => {
     const onEvent = stream ? (event) => event.text && hear(event.text) : undefined;
@@ -77,9 +82,15 @@ const plainGraph = (safe) => async (baseURL, stream) => {
   return driveGraph((await import("../dist/esm/tutorial/plain-graph.js")).plainGraph(model, tools), stream);
 };
 
-async function createAgent(baseURL, stream) {
-  return driveGraph((await import("langchain")).createAgent(await langChain(baseURL, false)), stream);
-}
+const agent =
+  ({ safe, guarded }) =>
+  async (baseURL, stream) => {
+    const middleware = guarded ? [(await import("../dist/esm/agent.js")).guardMiddleware()] : [];
+    return driveGraph(
+      (await import("langchain")).createAgent({ ...(await langChain(baseURL, safe)), middleware }),
+      stream,
+    );
+  };
 
 async function vercel(baseURL, stream) {
   const { generateText, streamText, stepCountIs } = await import("ai");
@@ -166,10 +177,13 @@ export const CONTENDERS = {
   runGraph: ours("runGraph"),
   stockLoop: plainLoop(false),
   stockGraph: plainGraph(false),
-  createAgent,
+  createAgent: agent({}),
   vercel,
   runTools,
   bare,
   safeLoop: plainLoop(true),
   safeGraph: plainGraph(true),
+  overFetch: ours("runManual", { fetch }),
+  safeAgent: agent({ safe: true }),
+  guardedAgent: agent({ safe: true, guarded: true }),
 };

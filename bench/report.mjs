@@ -9,7 +9,7 @@ const label = (name) => LABELS[name] ?? name;
 
 export const figure = (value) =>
   value >= 100 ? Math.round(value).toLocaleString("en") : value.toPrecision(value < 1 ? 2 : 3);
-const ratio = (value, target) => `${value.toFixed(1)}×${value < target ? ` (**under ${target}**)` : ""}`;
+export const ratio = (value, target) => `${value.toFixed(1)}×${value < target ? ` (**under ${target}**)` : ""}`;
 
 export function loopTables(results) {
   const rows = (has, cells) =>

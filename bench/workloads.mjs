@@ -37,26 +37,30 @@ const calls = (count) => [
 
 /** `targets`: times less CPU for runManual than the fastest peer, and for runGraph than the stock graph. */
 export const WORKLOADS = {
-  article: { title: "Article, 1,370 chunks at once", replies: article, stream: true, targets: [3, 3] },
-  paced: { title: "Article, a chunk every 10 ms", replies: article, stream: true, pace: 10, targets: [2, 1.5] },
-  crowd: { title: "The same, 500 at once", replies: article, stream: true, pace: 10, crowd: 500, targets: [2, 1.5] },
-  blocking: { title: "Article, blocking", replies: article, targets: [2, 1] },
-  rounds20: { title: "20 rounds, 4 KB reasoning each", replies: () => rounds(20), stream: true, targets: [3, 2] },
-  rounds200: { title: "200 rounds, 4 KB reasoning each", replies: () => rounds(200), stream: true, targets: [3, 2] },
-  argument20: { title: "20 KB argument", replies: () => argument(20), stream: true, targets: [3, 3] },
-  argument200: { title: "200 KB argument", replies: () => argument(200), stream: true, targets: [3, 3] },
+  article: { title: "Two calls, 1,370 chunks at once", replies: article, stream: true, targets: [4, 7] },
+  paced: { title: "The same, a chunk every 10 ms", replies: article, stream: true, pace: 10, targets: [2, 1.5] },
+  crowd: {
+    title: "The same, paced, 500 at once",
+    replies: article,
+    stream: true,
+    pace: 10,
+    crowd: 500,
+    targets: [2, 1.5],
+  },
+  blocking: { title: "Two calls, blocking", replies: article, targets: [2, 1.5] },
+  rounds30: { title: "30 rounds, 4 KB reasoning each", replies: () => rounds(30), stream: true, targets: [3, 5] },
+  argument60: { title: "60 KB argument", replies: () => argument(60), stream: true, targets: [7, 50] },
   thought: { title: "32,000 chunks of reasoning", replies: () => thought(32_000), stream: true, targets: [3, 3] },
-  calls10: { title: "10 calls in a reply, blocking", replies: () => calls(10), targets: [1, 1] },
-  calls100: { title: "100 calls in a reply, blocking", replies: () => calls(100), targets: [1, 1] },
-  rounds2000: { title: "2,000 rounds", replies: () => rounds(2000), stream: true, tenTimes: "rounds200" },
-  argument2000: { title: "2 MB argument", replies: () => argument(2000), stream: true, tenTimes: "argument200" },
+  calls40: { title: "40 calls in a reply, blocking", replies: () => calls(40), targets: [1, 1.5] },
+  rounds300: { title: "300 rounds", replies: () => rounds(300), stream: true, tenTimes: "rounds30" },
+  argument600: { title: "600 KB argument", replies: () => argument(600), stream: true, tenTimes: "argument60" },
   thought10: {
     title: "320,000 chunks of reasoning",
     replies: () => thought(320_000),
     stream: true,
     tenTimes: "thought",
   },
-  calls1000: { title: "1,000 calls in a reply", replies: () => calls(1000), tenTimes: "calls100" },
+  calls400: { title: "400 calls in a reply", replies: () => calls(400), tenTimes: "calls40" },
 };
 
 /** What a right run of these replies comes to. */

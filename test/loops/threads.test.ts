@@ -146,6 +146,14 @@ describe.each([
     expect(textsOf(await stored())).toEqual(["First.", "To First.", kept, `To ${kept}`]);
   });
 
+  test("of two updates at once, one is kept and the other gets a typed error", async () => {
+    const { graph, send, stored } = await open(["Hello."]);
+    await send("Hi.");
+    const endings = await Promise.all(["A", "B"].map((note) => settled(graph.updateState(thread, { messages: note }))));
+    expect(new Set(endings)).toEqual(new Set(["done", "thread_conflict"]));
+    expect(textsOf(await stored())).toEqual(["Hi.", "Hello.", "AB"[endings.indexOf("done")]]);
+  });
+
   test("a question that is overtaken while the model thinks gets a typed error", async () => {
     const { send, stored } = await open([async () => (await send("B"), "To A"), "To B"]);
     expect([await settled(send("A")), textsOf(await stored())]).toEqual(["thread_conflict", ["A", "B", "To B"]]);
