@@ -24,7 +24,8 @@ async function histories() {
     ({ messages } = await runManual({ model, tools: [order], messages: [...messages, questionOf(turn)], prepare }));
   }
   await fake.close();
-  for (const [index, message] of messages.entries()) counts.set((message.id = String(index)), estimateTokens(normalize(message)));
+  for (const [index, message] of messages.entries())
+    counts.set((message.id = String(index)), estimateTokens(normalize(message)));
   return messages.flatMap(({ type }, index) => (type === "ai" ? [messages.slice(0, index)] : []));
 }
 

@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { serve, toolOf } from "./helpers.js";
 
 const REFUSED = "Error: The call was not run: the user refused it.";
+const UNKNOWN = "Error: The call was started before, and is not run again. The outcome is unknown.";
 const resume = (value) => new Command({ resume: value });
 
 /** For each state in which a thread can be left: how it goes on, the calls that then run, and all its results. */
@@ -14,7 +15,10 @@ export const STORED = [
   { state: "in-reads", inputs: [resume("for A"), resume("for B")], runs: [], results: ["for A", "for B"] },
   { state: "between-calls", inputs: [null], runs: [2, 4], results: ["paid 1", "paid 2", REFUSED, "paid 4"] },
   { state: "subgraph", inputs: [resume(["a", "b"])], runs: [1, 2], results: ["paid 1", "paid 2"] },
-].flatMap((each) => [1].map((version) => ({ ...each, version, file: `checkpoint-v${version}-${each.state}` })));
+  { state: "in-call", inputs: [null], runs: [2], results: [UNKNOWN, "paid 2"], versions: [2] },
+].flatMap(({ versions = [1, 2], ...each }) =>
+  versions.map((version) => ({ ...each, file: `checkpoint-v${version}-${each.state}` })),
+);
 
 /** Copies a pinned thread into any checkpointer, through its public methods. */
 export async function loadThread(file, saver, threadId) {

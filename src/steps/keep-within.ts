@@ -5,7 +5,7 @@ import { estimateTokens } from "../messages/tokens.js";
 import { isQuestion } from "./output.js";
 
 /** A cut keeps the latest turns that fit in this share of the limit. The rest is room to grow with an unchanged prefix. */
-const SHARE_AFTER_CUT = 0.15;
+const SHARE_AFTER_CUT = 0.1;
 /** The turn before the question is kept up to this share, since a question often refers to it. */
 const SHARE_FOR_LAST_TURN = 0.5;
 
