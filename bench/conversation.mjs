@@ -2,7 +2,10 @@
 import { tool } from "@langchain/core/tools";
 import { z } from "zod";
 
-const WORDS = ["订单", "已经", "发货", " the", " order", " was", " shipped", "，", "预计", " on", " Monday", "。"];
+// A large vocabulary, so that a database compresses this about as well as real text.
+const WORDS = Array.from({ length: 3000 }, (_, n) =>
+  n % 2 ? ` ${(n * 7919).toString(36)}` : String.fromCharCode(0x4e00 + n, 0x5e00 + ((n * 7) % 3000)),
+);
 
 /** Text of about `words` words, give or take a half, which differs for each seed. */
 function prose(seed, words) {

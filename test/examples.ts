@@ -15,9 +15,16 @@ export const PAGES = [
 export const FOLDER = "test/.build";
 mkdirSync(FOLDER, { recursive: true });
 
-/** Every TypeScript block of the docs, as a file. */
+function programsOf(page) {
+  const text = readFileSync(page, "utf8");
+  const blocks = [...text.matchAll(/^```ts\n([^]*?)^```/gm)].map(([, code]) => code);
+  if (!text.includes("<!-- one program -->")) return blocks;
+  return [blocks.join("\n"), blocks.join("\n").replaceAll("runManual", "runGraph")];
+}
+
+/** Every TypeScript block of the docs, as a file. A page that is one program is run on both loops. */
 export const EXAMPLES = PAGES.flatMap((page) =>
-  [...readFileSync(page, "utf8").matchAll(/^```ts\n([^]*?)^```/gm)].map(([, code], index) => {
+  programsOf(page).map((code, index) => {
     const file = `${FOLDER}/${basename(page, ".md")}-${index + 1}.ts`;
     writeFileSync(file, code);
     return {

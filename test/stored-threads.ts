@@ -1,7 +1,7 @@
-import { Command, MemorySaver, MessagesAnnotation, StateGraph, interrupt } from "@langchain/langgraph";
+import { Command, MessagesAnnotation, StateGraph } from "@langchain/langgraph";
 import { createGraph } from "deepseek-tool-loop";
-import { readFileSync } from "node:fs";
-import { serve, toolOf } from "./helpers.js";
+import { loadThread, storedTools } from "./fixtures/pinned-threads.mjs";
+import { serve } from "./helpers.js";
 
 const REFUSED = "Error: The call was not run: the user refused it.";
 const UNKNOWN = "Error: The call was started before, and is not run again. The outcome is unknown.";
@@ -19,36 +19,6 @@ export const STORED = [
 ].flatMap(({ versions = [1, 2], ...each }) =>
   versions.map((version) => ({ ...each, file: `checkpoint-v${version}-${each.state}` })),
 );
-
-/** Copies a pinned thread into any checkpointer, through its public methods. */
-export async function loadThread(file, saver, threadId) {
-  const revive = (_key, value) =>
-    value?.json === undefined ? value : new TextEncoder().encode(JSON.stringify(value.json));
-  const pinned = Object.assign(
-    new MemorySaver(),
-    JSON.parse(readFileSync(`test/fixtures/saved/${file}.json`, "utf8"), revive),
-  );
-  const tuples = [];
-  for await (const tuple of pinned.list({ configurable: { thread_id: "1" } })) tuples.unshift(tuple);
-  for (const { config, parentConfig, checkpoint, metadata, pendingWrites } of tuples) {
-    const place = { thread_id: threadId, checkpoint_ns: config.configurable.checkpoint_ns };
-    const parent = { configurable: { ...place, checkpoint_id: parentConfig?.configurable.checkpoint_id } };
-    const stored = await saver.put(parent, checkpoint, metadata, checkpoint.channel_versions);
-    for (const task of new Set(pendingWrites.map(([task]) => task))) {
-      await saver.putWrites(
-        stored,
-        pendingWrites.filter(([owner]) => owner === task).map((write) => write.slice(1)),
-        task,
-      );
-    }
-  }
-}
-
-export const storedTools = (ran) => [
-  toolOf("pay", ({ n }) => (ran.push(n), `paid ${n}`)),
-  toolOf("ask", () => interrupt("Which?")),
-  toolOf("peek", ({ about }) => interrupt(about), { readOnly: true }),
-];
 
 export const asSubgraph = (graph, checkpointer) =>
   new StateGraph(MessagesAnnotation).addNode("agent", graph).addEdge("__start__", "agent").compile({ checkpointer });

@@ -1,7 +1,8 @@
 import { Command, MemorySaver } from "@langchain/langgraph";
 import { createGraph } from "deepseek-tool-loop";
 import { serve, spyTool } from "../helpers.js";
-import { STORED, expectToResume, loadThread } from "../stored-threads.js";
+import { loadThread } from "../fixtures/pinned-threads.mjs";
+import { STORED, expectToResume } from "../stored-threads.js";
 
 const thread = { configurable: { thread_id: "1" } };
 

@@ -1,23 +1,67 @@
+import { readFileSync } from "node:fs";
 import { QUESTION, serve } from "../helpers.js";
-import { execute, until } from "../processes.js";
+import { ROOT, execute, folderWith, until } from "../processes.js";
+import { STORED } from "../stored-threads.js";
 
-test("the LangGraph server answers with the five messages", async () => {
+// `seed` puts a pinned thread into the server's own checkpointer.
+const GRAPHS = `
+import { Annotation, StateGraph } from "@langchain/langgraph";
+import { SafeChatDeepSeek, createGraph } from "${ROOT}dist/esm/index.js";
+import { checkpointerOf } from "${ROOT}dist/esm/private-apis/threads.js";
+import { startFakeDeepSeek } from "${ROOT}dist/esm/testing.js";
+import { loadThread, storedTools } from "${ROOT}test/fixtures/pinned-threads.mjs";
+
+const model = new SafeChatDeepSeek((await startFakeDeepSeek({ script: () => "done" })).settings);
+export const stored = createGraph({ model, tools: storedTools([]), approve: "interrupt" });
+export const seed = new StateGraph(Annotation.Root({ file: Annotation(), id: Annotation() }))
+  .addNode("load", ({ file, id }, config) => loadThread(file, checkpointerOf(config), id))
+  .addEdge("__start__", "load")
+  .compile();`;
+
+let server;
+let url;
+async function post(path, body) {
+  const init = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  return (await fetch(url + path, init)).json();
+}
+
+beforeAll(async () => {
   const { fake } = await serve();
-  const { port } = new URL(fake.url);
   await fake.close();
-  const server = execute("npm", ["run", "studio", "--", "--port", port], { detached: true });
-  try {
-    const url = `http://127.0.0.1:${port}`;
-    await until(() => fetch(`${url}/ok`).catch(() => server.child.exitCode !== null));
-    const response = await fetch(`${url}/runs/wait`, {
-      method: "POST",
-      headers: { "content-type": "application/json" },
-      body: JSON.stringify({ assistant_id: "agent", input: { messages: [{ role: "user", content: QUESTION }] } }),
-    });
-    const { messages } = await response.json();
-    expect(messages.map(({ content }) => content)).toEqual([QUESTION, "", "6", "15", "3 × 2 = 6，11 + 4 = 15。"]);
-    expect(messages).toBeValidHistory();
-  } finally {
-    process.kill(-Number(server.child.pid), "SIGKILL");
-  }
+  url = fake.url;
+  const config = JSON.parse(readFileSync("langgraph.json", "utf8"));
+  const graphs = { agent: ROOT + config.graphs.agent, stored: "./graphs.mjs:stored", seed: "./graphs.mjs:seed" };
+  const folder = folderWith(
+    { "langgraph.json": JSON.stringify({ ...config, graphs }), "graphs.mjs": GRAPHS },
+    { linked: true },
+  );
+  const flags = ["--port", new URL(url).port, "--config", `${folder}/langgraph.json`];
+  server = execute("npm", ["run", "studio", "--", ...flags], { detached: true });
+  await until(() => fetch(`${url}/ok`).catch(() => server.child.exitCode !== null));
 }, 300_000);
+afterAll(() => process.kill(-Number(server.child.pid), "SIGKILL"));
+
+test("the LangGraph server answers with the five messages, and goes on with the thread", async () => {
+  const { thread_id: id } = await post("/threads", {});
+  const ask = (content) =>
+    post(`/threads/${id}/runs/wait`, { assistant_id: "agent", input: { messages: [{ role: "user", content }] } });
+  const { messages } = await ask(QUESTION);
+  expect(messages.map(({ content }) => content)).toEqual([QUESTION, "", "6", "15", "3 × 2 = 6，11 + 4 = 15。"]);
+  expect(messages).toBeValidHistory();
+  expect((await ask("1+2")).messages).toHaveLength(9);
+});
+
+test.each(STORED.filter(({ state }) => state !== "subgraph"))(
+  "$file resumes on the server",
+  async ({ file, inputs, results }) => {
+    const [{ thread_id: id }, { thread_id: other }] = [await post("/threads", {}), await post("/threads", {})];
+    await post(`/threads/${other}/runs/wait`, { assistant_id: "seed", input: { file, id } });
+    for (const input of inputs) {
+      const given = input?.resume ? { command: { resume: input.resume } } : { input };
+      await post(`/threads/${id}/runs/wait`, { assistant_id: "stored", ...given });
+    }
+    const { messages } = (await (await fetch(`${url}/threads/${id}/state`)).json()).values;
+    expect(messages.filter(({ type }) => type === "tool").map(({ content }) => content)).toEqual(results);
+    expect(messages.at(-1).content).toBe("done");
+  },
+);
