@@ -40,7 +40,7 @@ export function pairCalls(turns: readonly Turn[]): { pairs: Pair[]; strays: numb
       return;
     }
     const open = waiting.get(turn.callId) ?? [];
-    const isSure = turn.callId !== "" && open.length === 1 && !open[0]!.repeated;
+    const isSure = turn.callId !== "" && open.length === 1 && (!open[0]!.repeated || open[0]!.asked === spoken);
     // Calls that share an id, or have none, are told apart by name and then by order.
     const at = isSure ? 0 : open.findIndex((pair) => fits(pair, turn));
     const [pair] = at < 0 ? [] : open.splice(at, 1);
@@ -57,38 +57,48 @@ const fits = ({ call }: Pair, { name }: Turn) => name === "" || name.toLowerCase
 
 /** Joins what ids did not, where only one reading is possible. Gives the results that are still left. */
 function pairByPlace(turns: readonly Turn[], pairs: Pair[], unpaired: { index: number; spoken: number }[]): number[] {
-  const openAt = new Map<number, Pair[]>();
-  for (const pair of pairs) if (pair.answered === undefined) addTo(openAt, pair.asked, pair);
-  const resultsAfter = new Map<number, number[]>();
-  for (const { index, spoken } of unpaired) addTo(resultsAfter, spoken, index);
+  const pairsAt = groupBy(pairs, (pair) => pair.asked);
+  const left = new Set(unpaired.map(({ index }) => index));
 
-  const joined = new Set<number>();
-  const join = (asked: number, results: number[], mayBelong: (pair: Pair, result: Turn) => boolean) => {
-    const open = (openAt.get(asked) ?? []).filter((pair) => pair.answered === undefined);
-    const candidates = (index: number) =>
-      open.filter((pair) => fits(pair, turns[index]!) && mayBelong(pair, turns[index]!));
-    const claims = new Map<Pair, number[]>();
-    const claimed = results.filter((index) => !joined.has(index)).map((index) => ({ index, pairs: candidates(index) }));
-    for (const { index, pairs: own } of claimed) for (const pair of own) addTo(claims, pair, index);
-    for (const { index, pairs: own } of claimed) {
-      if (own.length !== 1 || claims.get(own[0]!)!.length !== 1) continue;
-      Object.assign(own[0]!, { answered: index, misplaced: index < asked, guessed: true });
-      joined.add(index);
-    }
-  };
-  for (const [spoken, results] of resultsAfter) {
+  for (const [spoken, group] of groupBy(unpaired, (result) => result.spoken)) {
+    /** Joins a call of `turns[asked]` and a result when they alone have the same key. */
+    const join = (
+      asked: number,
+      keyOf: (name: string, id: string) => string,
+      may: (pair: Pair, id: string) => boolean,
+    ) => {
+      const open = (pairsAt.get(asked) ?? []).filter((pair) => pair.answered === undefined);
+      const calls = groupBy(open, ({ call }) => keyOf(call.name, call.id));
+      const results = group.map(({ index }) => index).filter((index) => left.has(index));
+      for (const [key, [index, rival]] of groupBy(results, (at) => keyOf(turns[at]!.name, turns[at]!.callId))) {
+        const [pair, other] = calls.get(key) ?? [];
+        const result = turns[index!]!;
+        if (!pair || other || rival !== undefined || !fits(pair, result) || !may(pair, result.callId)) continue;
+        Object.assign(pair, { answered: index, misplaced: index! < asked, guessed: true });
+        left.delete(index!);
+      }
+    };
     // The result follows the call directly, and one of the two has lost its id.
-    join(spoken, results, ({ call }, { callId }) => call.id === "" || callId === "");
+    const lostId = ({ call }: Pair, id: string) => call.id === "" || id === "";
+    join(spoken, (name) => name.toLowerCase(), lostId);
+    join(spoken, () => "", lostId);
     // The result was stored just before its call. Any earlier one may answer a call that was trimmed away.
-    let next = results.at(-1)!;
+    let next = group.at(-1)!.index;
     while (turns[next]?.role === "tool") next++;
-    join(next, results, ({ call, repeated }, { callId }) => !repeated && callId !== "" && call.id === callId);
+    join(
+      next,
+      (_, id) => id,
+      ({ repeated }, id) => !repeated && id !== "",
+    );
   }
-  return unpaired.map(({ index }) => index).filter((index) => !joined.has(index));
+  return [...left];
 }
 
-function addTo<K, V>(groups: Map<K, V[]>, key: K, value: V): void {
-  if (!groups.get(key)?.push(value)) groups.set(key, [value]);
+// Node 20 has no Map.groupBy.
+function groupBy<K, V>(items: readonly V[], keyOf: (item: V) => K): Map<K, V[]> {
+  const groups = new Map<K, V[]>();
+  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
+  return groups;
 }
 
 /**

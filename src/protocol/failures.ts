@@ -15,8 +15,11 @@ const TRANSIENT = new Set<ErrorCode>([
 
 export const isTransient = ({ code }: ToolLoopError) => TRANSIENT.has(code);
 
-/** Tells LangChain's retry middleware whether another try could help. */
-export const stamped = (error: ToolLoopError) => stampRetryable(error, isTransient(error));
+/** Tells LangChain's retry middleware whether another try could help, and when. */
+export function stamped(error: ToolLoopError): ToolLoopError {
+  Object.defineProperty(error, "retryAfterMs", { value: error.retryAfter, configurable: true });
+  return stampRetryable(error, isTransient(error));
+}
 
 // DeepSeek's words, and those of the other servers that host its models.
 const TOO_LONG =

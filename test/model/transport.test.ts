@@ -130,6 +130,8 @@ test("the wait doubles, and a Retry-After of hours is handed to the caller", asy
   const delays = [];
   await expect(model.invoke("Hi", { onEvent: ({ delay }) => delays.push(delay) })).rejects.toMatchObject({
     retryAfter: 7_200_000,
+    // The name that LangChain's retry middleware reads.
+    retryAfterMs: 7_200_000,
   });
   expect(delays.map((delay) => Math.floor(Math.log2(delay)))).toEqual([3, 4]);
 });
