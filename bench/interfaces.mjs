@@ -7,11 +7,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { tsImport } from "tsx/esm/api";
-import { SafeChatDeepSeek, runGraph, runManual } from "../dist/esm/index.js";
+import { SafeChatDeepSeek, keepWithin, runGraph, runManual } from "../dist/esm/index.js";
 import { toMessage } from "../dist/esm/messages/build.js";
 import { messageSerializer, startFakeDeepSeek } from "../dist/esm/testing.js";
 import { median } from "./measure.mjs";
+import measureTesting from "./testing.mjs";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const LOOPS = Object.entries({ runManual, runGraph });
@@ -43,7 +43,6 @@ const history = (length) =>
   ]).flat();
 
 async function* onHistories() {
-  const { comparisonPage } = await tsImport("../src/display/page.ts", import.meta.url);
   const folder = mkdtempSync(join(tmpdir(), "bench-"));
   for (const length of [8, 10_000, 100_000]) {
     const [wire, file, size] = [
@@ -52,13 +51,10 @@ async function* onHistories() {
       `${length.toLocaleString("en")} messages`,
     ];
     const messages = wire.map(toMessage);
-    const side = { messages, requests: [], toolRuns: [], ending: { type: "answer", text: "" } };
-    const pairs = [
-      { kind: "guarded", manual: side, graph: side, difference: null, expected: "same", asExpected: true },
-    ];
     writeFileSync(file, JSON.stringify(wire));
     yield [`Serializer, ${size}`, await time(() => messageSerializer.serialize(messages, { indent: "  " }, ""), 3)];
-    yield [`HTML page, ${size} a side`, await time(() => comparisonPage([{ name: "", about: "", pairs }], {}), 3)];
+    const trim = keepWithin(32_000);
+    yield [`\`keepWithin\`, ${size}`, await time(() => trim(messages), 3)];
     yield [`\`check\`, ${size}, whole command`, await command("check", file)];
   }
   rmSync(folder, { recursive: true });
@@ -123,4 +119,5 @@ export async function* measureInterfaces() {
   yield* slowTools();
   yield* tokenDelay();
   yield* onHistories();
+  yield* measureTesting();
 }

@@ -4,6 +4,7 @@ import { WORKLOADS } from "./workloads.mjs";
 
 export const PEERS = ["stockLoop", "stockGraph", "createAgent", "vercel", "runTools"];
 export const FIELD = ["runManual", "runGraph", ...PEERS, "bare"];
+export const OTHER_PATHS = ["overFetch", "safeAgent", "guardedAgent"];
 const LABELS = { stockLoop: "stock loop", stockGraph: "stock graph", vercel: "Vercel AI", bare: "bare HTTP" };
 const label = (name) => LABELS[name] ?? name;
 
@@ -55,6 +56,10 @@ export function loopTables(results) {
         figure(safeGraph.cpu),
         ratio(stockGraph.cpu / safeGraph.cpu, 2),
       ]),
+    ),
+    "other-paths": markdownTable(
+      ["Workload", "runManual, ms", "over `fetch`, ms", "createAgent on our model, ms", "with `guardMiddleware`, ms"],
+      rows("overFetch", (result) => ["runManual", ...OTHER_PATHS].map((name) => figure(result[name].cpu))),
     ),
     growth: markdownTable(
       ["Ten times the size", "Bytes", "runManual CPU", "runGraph CPU", "runManual memory", "runGraph memory"],

@@ -1,37 +1,55 @@
-// npm run bench [-- workload…]. With --write, it adds the tenfold sizes and rewrites docs/performance.md.
+// npm run bench [-- part…]. With --write, it rewrites the tables of docs/performance.md.
 import { writeFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { fillIn, markdownTable } from "../scripts/generated.mjs";
+import { billTable } from "./bill.mjs";
+import { bundleTable } from "./bundles.mjs";
 import { measureInterfaces } from "./interfaces.mjs";
 import { measure } from "./measure.mjs";
-import { FIELD, chart, figure, loopTables } from "./report.mjs";
+import { FIELD, OTHER_PATHS, chart, figure, loopTables } from "./report.mjs";
+import { storageTables } from "./storage.mjs";
 import { WORKLOADS } from "./workloads.mjs";
 
-const MODEL_ALONE = new Set(["article", "paced", "argument20", "thought"]);
+/** Each gives sections of the page, by name. */
+const PARTS = {
+  bill: async () => ({ bill: await billTable() }),
+  storage: storageTables,
+  bundles: async () => ({ bundles: await bundleTable() }),
+  async interfaces() {
+    const timings = [];
+    for await (const [what, time] of measureInterfaces()) timings.push([what, figure(time)]);
+    return { interfaces: markdownTable(["What", "ms"], timings) };
+  },
+};
+
+function contendersFor(id) {
+  if (WORKLOADS[id].tenTimes) return ["runManual", "runGraph"];
+  return [
+    ...FIELD,
+    ...(["article", "paced"].includes(id) ? ["safeLoop", "safeGraph"] : []),
+    ...(["article", "blocking", "calls40"].includes(id) ? OTHER_PATHS : []),
+  ];
+}
+
 const { values, positionals } = parseArgs({ options: { write: { type: "boolean" } }, allowPositionals: true });
-const known = [...Object.keys(WORKLOADS), "interfaces"];
-const usual = known.filter((id) => !WORKLOADS[id]?.tenTimes);
-const chosen = positionals.length > 0 ? positionals : values.write ? known : usual;
-if (chosen.some((id) => !known.includes(id)) || (values.write && positionals.length > 0)) {
+const known = [...Object.keys(WORKLOADS), ...Object.keys(PARTS)];
+if (positionals.some((id) => !known.includes(id)) || (values.write && positionals.length > 0)) {
   console.error(`Give --write, or some of: ${known.join(" ")}`);
   process.exit(2);
 }
 
 const results = {};
-const timings = [];
-for (const id of chosen) {
+const sections = {};
+for (const id of positionals.length > 0 ? positionals : known) {
   console.error(`${Math.round(process.uptime())} s: ${id}`);
-  if (id === "interfaces") for await (const [what, time] of measureInterfaces()) timings.push([what, figure(time)]);
-  else if (WORKLOADS[id].tenTimes) results[id] = await measure(id, ["runManual", "runGraph"]);
-  else results[id] = await measure(id, MODEL_ALONE.has(id) ? [...FIELD, "safeLoop", "safeGraph"] : FIELD);
+  if (id in PARTS) Object.assign(sections, await PARTS[id]());
+  else results[id] = await measure(id, contendersFor(id));
 }
 
-const sections = {
+Object.assign(sections, loopTables(results), {
   machine: `Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model.trim()}. The run took ${Math.round(process.uptime())} seconds.`,
-  ...loopTables(results),
-  interfaces: markdownTable(["What", "ms"], timings),
-};
+});
 for (const [name, text] of Object.entries(sections)) if (text) console.log(`\n## ${name}\n\n${text}`);
 if (values.write) {
   writeFileSync("docs/performance.md", await fillIn("docs/performance.md", sections));

@@ -10,7 +10,7 @@ import { type Plan, draftPlan } from "./approval.js";
 import type { GraphRun } from "./bind-run.js";
 
 // A delta channel stores each change once, and its whole value after this many. Opening a thread replays the rest.
-const snapshotFrequency = 500;
+const snapshotFrequency = 250;
 
 /** Checkpoints store these channels, so their names and meanings are part of the public format. */
 export const CHANNELS = {
