@@ -22,7 +22,7 @@ export const script =
   (callsPerReply = 1) =>
   ({ messages }) => {
     const turn = Number.parseInt(messages.findLast(({ role }) => role === "user").content);
-    if (messages.at(-1).role === "tool") return { reasoning: prose(turn, 50), text: prose(turn, 80) };
+    if (messages.at(-1).role === "tool") return { reasoning: prose(turn, 50), text: prose(turn, 60) };
     const calls = Array.from({ length: callsPerReply }, (_, index) => ({
       id: `call_${turn}_${index}`,
       name: "order",
@@ -32,7 +32,7 @@ export const script =
   };
 
 /** It is not marked as read-only, so each call is a step, with a record of its start. */
-export const order = tool(({ turn }) => prose(turn, 120), {
+export const order = tool(({ turn }) => prose(turn, 100), {
   name: "order",
   description: "Looks an order up.",
   schema: z.object({ turn: z.int() }),

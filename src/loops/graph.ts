@@ -13,16 +13,16 @@ import { storable } from "./graph/storable.js";
  * place of the `for`. `runGraph` and `createGraph` compile it.
  */
 export function buildGraph(shape: StateShape, runOf: RunOf) {
-  const withRun = bindRun(runOf);
+  const bind = bindRun(runOf); // gives each function below the run that it works for
   return new StateGraph(shape)
-    .addNode("model", withRun(callModel))
-    .addNode("approve", withRun(askForVerdicts))
-    .addNode("tools", withRun(runTools))
-    .addNode("finish", withRun(finish), { ends: ["model", END] })
+    .addNode("model", bind(callModel))
+    .addNode("approve", bind(askForVerdicts))
+    .addNode("tools", bind(runTools))
+    .addNode("finish", bind(finish), { ends: ["model", END] })
     .addEdge(START, "model")
-    .addConditionalEdges("model", withRun(afterModel), ["approve", "tools", "finish", END])
+    .addConditionalEdges("model", bind(afterModel), ["approve", "tools", "finish", END])
     .addEdge("approve", "tools")
-    .addConditionalEdges("tools", withRun(afterTools), ["approve", "tools", "model", "finish"]);
+    .addConditionalEdges("tools", bind(afterTools), ["approve", "tools", "model", "finish"]);
 }
 
 async function callModel(run: GraphRun, state: State) {

@@ -178,6 +178,15 @@ describe("a tool that returns a Command", () => {
     expect(error.messages).toBeValidHistory();
   });
 
+  test("may add a message, which stands after the results even when the run stops there", async () => {
+    const noting = toolOf("note", (_args, { toolCallId }) => {
+      const messages = [new ToolMessage({ content: "set", tool_call_id: toolCallId }), user("Note.")];
+      return new Command({ update: { messages } });
+    });
+    const { error } = await play(runGraph, false, [calls(["note"])], { tools: [noting], stopWhen: () => true });
+    expect(error.messages.slice(2).map(({ text }) => text)).toEqual(["set", "Note."]);
+  });
+
   test.each([
     ["updates the graph", runGraph, answering, /^set$/],
     ["is not run again when it gives no result", runGraph, () => new Command({ update: {} }), /no ToolMessage/],

@@ -1,11 +1,12 @@
 import { GraphInterrupt } from "@langchain/langgraph";
 import { decideNext } from "../../steps/decide-next.js";
+import { latestRound } from "../../steps/history.js";
 import type { RunConfig, RunOptions, RunResult } from "../../steps/options.js";
 import type { Fields } from "../../support/json.js";
 import { buildGraph } from "../graph.js";
 import { withRun } from "../with-run.js";
 import type { GraphRun } from "./bind-run.js";
-import { LoopState, type State, withDistinctIds } from "./state.js";
+import { LoopState, type State, historyOf, withDistinctIds } from "./state.js";
 
 // One graph serves every run, which comes to it in the config.
 const RUN = Symbol("run");
@@ -31,9 +32,10 @@ export function runGraph<Output = undefined, Context = Fields>(
     try {
       await (graph ??= compile()).invoke({ messages: withDistinctIds(messages) }, settings);
     } finally {
-      if (latest) Object.assign(messages, { length: 0 }, latest.messages);
+      const reached = latest && (latestRound(latest.messages).open.length > 0 ? latest.messages : historyOf(latest));
+      if (reached) Object.assign(messages, { length: 0 }, reached);
     }
-    const next = await decideNext(run, messages, latest!.rounds);
+    const next = await decideNext(run, latest!.messages, latest!.rounds);
     if (next.type === "answer") return next;
     throw new GraphInterrupt();
   });
