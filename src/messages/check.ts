@@ -67,7 +67,7 @@ export function checkMessages(messages: readonly unknown[], options: CheckOption
     }
     const message = !found.has(`${index} bad_content`) && findBadField(turn, fields);
     if (message) {
-      const mend = message === BAD_PART ? "Write it as the API does." : "Make it a string.";
+      const mend = message === BAD_PART || message === BAD_TYPE ? "Write it as the API does." : "Make it a string.";
       problems.push({ index, rule: "bad_content", message, mend });
     }
   });
@@ -76,6 +76,7 @@ export function checkMessages(messages: readonly unknown[], options: CheckOption
 
 const hasCalls = (turn: Turn) => turn.calls.length > 0 || turn.extras?.server_tool_calls !== undefined;
 
+const BAD_TYPE = `A call's type is not "function".`;
 const BAD_PART = "A part is not a text, image_url or file part in the API's format.";
 
 function findBadField({ role }: Turn, fields: Fields): string | undefined {
@@ -85,6 +86,7 @@ function findBadField({ role }: Turn, fields: Fields): string | undefined {
     calls.some((call) => typeof asRecord(call.function)[key] !== "string"),
   );
   if (field) return `A call's function.${field} is not a string.`;
+  if (calls.some(({ type }) => type !== "function")) return BAD_TYPE;
   const ids = role === "tool" ? [fields.tool_call_id] : calls.map((call) => call.id);
   if (ids.some((id) => typeof id === "number")) return "A call's id is not a string.";
   if (typeof content === "string") return undefined;

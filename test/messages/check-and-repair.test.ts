@@ -26,6 +26,11 @@ test.each([
   ["a role with a capital and a space", [user(), asks("a"), { ...result("a"), role: "Tool " }], [[2, "bad_role"]]],
   ["LangChain's word for a role", [{ role: "human", content: "Hi" }], [[0, "bad_role"]]],
   ["the function role", [{ role: "function", content: "3" }], [[0, "bad_role"]]],
+  [
+    "a call with no type",
+    [user(), { ...asks(), tool_calls: [{ ...asks("a").tool_calls[0], type: undefined }] }, result("a")],
+    [[1, "bad_content"]],
+  ],
   ["no messages", [], [[0, "no_messages"]]],
 ])("checkMessages on %s", (_, messages, expected) => {
   expect(
