@@ -13,7 +13,7 @@ execFileSync(process.execPath, [tsc, "-p", "scripts/tsconfig.build.json"], { std
 cpSync("dist/esm", "dist/cjs", { recursive: true });
 // Node and bundlers read these fields from the package.json that is nearest to a file.
 const platforms = Object.entries(readJson("package.json").imports["#platform/*"]);
-const inDist = ([condition, path]) => [condition, path.replace("src/", "").replace(".ts", ".js")];
+const inDist = ([condition, path]) => [condition, path.replace(/src\/|dist\/esm\//, "").replace(".ts", ".js")];
 const imports = { "#platform/*": Object.fromEntries(platforms.map(inDist)) };
 const sideEffects = ["./jest/setup.js"];
 for (const [folder, type] of Object.entries({ esm: "module", cjs: "commonjs" })) {
