@@ -53,6 +53,13 @@ export class ToolLoopError extends Error {
   /** What arrived of an unfinished reply. None of its calls is runnable. */
   declare partial?: AIMessage;
 
+  /** An error may come from another copy of this package: the command's, or its CommonJS build. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    const { name, code } = Object(value) as Partial<ToolLoopError>;
+    const isCopy = this === ToolLoopError && name === "ToolLoopError" && typeof code === "string";
+    return (isCopy && "messages" in Object(value)) || Function.prototype[Symbol.hasInstance].call(this, value);
+  }
+
   constructor(code: ErrorCode, message: string, details: Details = {}) {
     const { cause, messages = [], ...http } = details;
     super(message, cause === undefined ? undefined : { cause });

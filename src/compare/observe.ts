@@ -1,7 +1,7 @@
 import type { CallbackHandlerMethods } from "@langchain/core/callbacks/base";
 import { type BaseMessage, HumanMessage } from "@langchain/core/messages";
 import type { ChatGeneration } from "@langchain/core/outputs";
-import { type ToolLoopError, reasonOf } from "../errors.js";
+import { ToolLoopError, reasonOf } from "../errors.js";
 import { toMessage } from "../messages/build.js";
 import { checkMessages } from "../messages/check.js";
 import { normalize } from "../messages/normal.js";
@@ -12,7 +12,6 @@ import { type FakeDeepSeek, startFakeDeepSeek } from "../offline/server.js";
 import { copyData } from "../steps/copy-data.js";
 import { ANSWER_TOOL } from "../steps/output.js";
 import { type Tool, isTool } from "../steps/tools.js";
-import { asRecord } from "../support/json.js";
 import { type AnyLoop, NotMessages, callLoop } from "./call-loop.js";
 import type { ToolRuns } from "./tool-runs.js";
 import type { CompareOptions, Ending, Side } from "./types.js";
@@ -54,8 +53,7 @@ function endingOf(messages: BaseMessage[], tools: readonly Tool[]): Ending {
   return isAnswer ? { type: "answer", text } : { type: "no_answer", text: "" };
 }
 
-/** By name, since the error may come from another copy of this package. */
-const isTyped = (error: unknown): error is ToolLoopError => asRecord(error).name === "ToolLoopError";
+const isTyped = (error: unknown) => error instanceof ToolLoopError;
 
 export function endingOfThrow(error: unknown): Ending {
   const code = isTyped(error) ? error.code : error instanceof NotMessages ? "not_messages" : undefined;
