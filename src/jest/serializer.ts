@@ -26,11 +26,11 @@ const isMessage = (value: unknown) => isLangChainMessage(value) || isMessageCopy
 export function createMessageSerializer(options: FormatOptions = {}): MessageSerializer {
   // One config object is one snapshot. Its messages share numbers wherever they stand in it.
   const formatters = new WeakMap<object, Formatter>();
-  const blanking = new Formatter(options, () => "");
+  const masks = new Formatter(options).masks;
   return {
     test(value) {
       // A run's `answer` repeats what its messages say, so a mask has to reach it too.
-      if (typeof value === "string") return blanking.hide(value) !== value;
+      if (typeof value === "string") return masks.replace(value, () => "") !== value;
       return isMessage(value) || (Array.isArray(value) && isMessage(value[0]) && value.every(isMessage));
     },
     serialize(value, config, indentation, depth = 0, refs = [], printer = String) {

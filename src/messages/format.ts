@@ -1,5 +1,6 @@
 import { ToolLoopError, requireKnown } from "../errors.js";
 import { excerpt, stableJson } from "../support/json.js";
+import { ClockReadings } from "./clock-readings.js";
 import { type Mask, Masks, type Replacer, numbering } from "./mask.js";
 import { type Call, type Turn, normalizeAll } from "./normal.js";
 
@@ -50,7 +51,8 @@ function labelled(label: string, text: string, indent: string): string[] {
 /** Prints the messages of one snapshot, which share the numbers of their calls and placeholders. */
 export class Formatter {
   private readonly numbers = new CallNumbers();
-  private readonly masks: Masks;
+  private readonly readings = new ClockReadings();
+  readonly masks: Masks;
 
   constructor(
     private readonly options: FormatOptions,
@@ -61,13 +63,14 @@ export class Formatter {
   }
 
   hide<T>(value: T): T {
-    return this.masks.replaceIn(value, this.placeholder);
+    return this.masks.replaceIn(value, (masked) => this.placeholder(this.readings.merge(masked)));
   }
 
   /** The lines of one message. docs/testing.md describes the format, which users' snapshots hold. */
   lines(turn: Turn): string[] {
     const { numbers, options } = this;
     const isResult = turn.role === "tool";
+    if (!isResult) this.readings.nextRound();
     const name = turn.name || (isResult && numbers.calls.get(turn.callId)?.name);
     const marks = [
       isResult && numbers.label(turn.callId),

@@ -138,3 +138,17 @@ test("Jest's property matchers on a message give a stable snapshot", () => {
   `,
   );
 });
+
+test("two tools that read the clock in one round print the same, whether or not a millisecond passed", () => {
+  const now = Date.now();
+  const run = (...offsets) => {
+    const [a, b, c] = offsets.map((offset) => new Date(now + offset).toISOString());
+    const result = (id, content) => ({ role: "tool", tool_call_id: id, content });
+    const messages = [result("a", a), result("b", b), ["assistant", b], result("c", c)];
+    return formatMessages(messages, { mask })
+      .match(/<time \d>/g)
+      .join("");
+  };
+  expect([run(0, 0, 5), run(0, 3, 4000)]).toEqual(Array(2).fill("<time 1><time 1><time 1><time 2>"));
+  expect(run(0, 1000, 2000)).toBe("<time 1><time 2><time 2><time 3>");
+});
