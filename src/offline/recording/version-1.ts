@@ -18,9 +18,13 @@ function isSameResult(recorded: string, received: unknown): boolean {
   if (now.includes(MEDIA) && textOf(recorded) === now) return true;
   // The result for malformed arguments did not show the place of the fault.
   if (recorded.startsWith("Error: The call was not run.")) return now.startsWith(`${recorded}\n`);
+  // An MCP result of only a resource or structured content was sent as an empty list.
+  if (recorded === "[]") return /^(Resource |\(no output\)$)/.test(now) || isRecord(tryParse(now));
   // Content blocks with a file or a resource among them were sent as their JSON.
+  const sent = JSON.stringify(received) ?? "";
+  const cutImage = recorded.includes("\n[cut: ") && /^\[.*?"type":"image","data":"([^"\n]+)/.exec(recorded)?.[1];
+  if (cutImage) return sent.includes(cutImage);
   const blocks = asArray(tryParse(recorded)).map(asRecord);
-  const sent = JSON.stringify(received);
   const isSent = (block: Fields) => {
     const { text, data, uri, url, fileId } = { ...block, ...asRecord(block.resource) };
     const core = text ?? data ?? uri ?? url ?? fileId;
