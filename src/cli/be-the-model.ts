@@ -6,7 +6,7 @@ import { parseTypedCall } from "./typed-call.js";
 
 const ENGLISH = {
   request: (number: number) => `Request ${number}. You are the model, and this is all that you are sent:`,
-  earlier: (count: number) => `(the ${count} earlier messages, again)`,
+  earlier: (count: number) => `(all ${count} from before, again)`,
   how: (example: string) => `Ask for a tool, as in ${example}, or type your answer to the user.`,
   more: "Ask for another tool, or press Enter to send.",
   unreadable: (example: string) => `That call cannot be read. Write it as ${example}, with text in quotes.`,
@@ -29,6 +29,18 @@ function parametersIn({ tools }: FakeRequest): Map<string, string[]> {
   );
 }
 
+/** A tool's definition, with a line for each argument, since its JSON is too long to read. */
+function describeTool(tool: unknown): string[] {
+  const { name, description, parameters } = asRecord(asRecord(tool).function);
+  if (name === undefined) return [`    ${JSON.stringify(tool)}`];
+  const { $schema: _dialect, type: _object, properties, ...rules } = asRecord(parameters);
+  return [
+    `    ${asString(name)}: ${asString(description)}`,
+    ...Object.entries(asRecord(properties)).map(([key, schema]) => `      ${key}: ${JSON.stringify(schema)}`),
+    ...(Object.keys(rules).length > 0 ? [`      ${JSON.stringify(rules)}`] : []),
+  ];
+}
+
 /** `readLine` gives undefined at the end of the input. */
 export function beTheModel(readLine: (prompt: string) => Promise<string | undefined>): Responder {
   let [requests, seen] = [0, 0];
@@ -44,7 +56,7 @@ export function beTheModel(readLine: (prompt: string) => Promise<string | undefi
     const shown = [
       "",
       words.request(++requests),
-      ...(seen === 0 ? ["  tools:", ...list(asArray(request.tools))] : []),
+      ...(seen === 0 ? ["  tools:", ...asArray(request.tools).flatMap(describeTool)] : []),
       "  messages:",
       ...(seen > 0 ? [`    ${words.earlier(seen)}`] : []),
       ...list(request.messages.slice(seen)),

@@ -1,6 +1,6 @@
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
-import { KINDS, type Pair, type Report, summarize } from "../compare/report.js";
+import { KINDS, type Pair, type Report, explainPair, summarize } from "../compare/report.js";
 import { describeDuration } from "../compare/timeline.js";
 import type { Side } from "../compare/types.js";
 import { describeDifference, describeEnding, markedMessage, stretches } from "../compare/words.js";
@@ -30,8 +30,7 @@ const rule = (widths: number[]) => `  ${widths.map((width) => "─".repeat(width
 
 const paragraph = (text: string, width: number, indent = 0) => wrap(text, Math.max(40, width), indent).join("\n");
 
-const legend = (pairs: Pair[], width: number) =>
-  pairs.flatMap(({ kind }) => (kind === "own" ? [] : paragraph(`${KINDS[kind].title}: ${KINDS[kind].about}.`, width)));
+const legend = (pairs: Pair[], width: number) => pairs.map((pair) => paragraph(explainPair(pair), width));
 
 /** What a user would have seen of each wrong loop, and the guard that it lacks. */
 function faults({ name, pairs }: Report, width: number): string[] {
@@ -59,7 +58,7 @@ export function scenarioTable(reports: Report[], screenWidth: number): string {
     grades ? [summarize(own[0]!), summarize({ ...own[0]!, grades: undefined })] : own.map(summarize);
   return [
     ...legend(pairs, screenWidth),
-    ...(grades ? [] : [""]),
+    "",
     row(["Scenario", ...headings], widths),
     rule(widths),
     ...reports.map((report) => row([report.name, ...cells(report)], widths)),

@@ -28,7 +28,13 @@ export async function gradeScenarios(scenarios: Scenario[], options: JobOptions)
     const run = async (which: "manual" | "graph", file: string | undefined): Promise<Side<unknown>> => {
       if (file === undefined) return plainSide(await runScenario(ourLoops[which], scenario));
       const { value, stray } = await worker.run("scenario", { file, name, timeout }, timeout ?? BLOCKED_MS.scenario);
-      const side = value ?? { messages: [], requests: [], replies: [], toolRuns: [], ending: stray! };
+      const side = value ?? {
+        messages: [{ role: "user", content: scenario.options.messages }],
+        requests: [],
+        replies: [],
+        toolRuns: [],
+        ending: stray!,
+      };
       if (stray) side.ending = { ...stray, problems: side.ending.problems };
       grades[which] = gradeSide(side, scenario);
       return side;

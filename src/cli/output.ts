@@ -26,7 +26,8 @@ function asJson(value: unknown): unknown {
 export function messagesAsJson(messages: readonly unknown[], { verbatim = false } = {}): object[] {
   return messages.map((message, index) => {
     const turn = normalize(message, index);
-    const { artifact, annotations, additional_kwargs: extra } = unwrap(message).fields;
+    const { artifact, metadata, additional_kwargs: extra } = unwrap(message).fields;
+    const { reasoning_content: _reasoning, tool_calls: _calls, ...others } = asRecord(extra);
     const wire = toWire(turn, true);
     turn.calls.forEach(({ args }, at) => {
       if (verbatim && typeof args === "string") wire.tool_calls![at]!.function.arguments = args;
@@ -35,7 +36,8 @@ export function messagesAsJson(messages: readonly unknown[], { verbatim = false 
       ...wire,
       status: turn.failed ? "error" : undefined,
       artifact: asJson(artifact),
-      annotations: annotations ?? asRecord(extra).annotations,
+      metadata: asJson(metadata),
+      ...asRecord(asJson(others)),
     };
   });
 }

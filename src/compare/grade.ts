@@ -40,7 +40,7 @@ const UNSEEN: Partial<Record<Verdict, string>> = {
 
 function describeSeen({ ending: { type, text } }: Side<unknown>, verdict: Verdict): string {
   const seen = {
-    answer: `The answer "${excerpt(text)}"`,
+    answer: `The answer "${excerpt(text)}".`,
     no_answer: "No answer, and no error.",
     error: `An error: ${text}`,
     crash: `A crash: ${text}`,

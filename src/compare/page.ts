@@ -2,7 +2,7 @@ import { CARDS_CSS, cardHtml } from "../display/cards.js";
 import { type Drawable, diagramSvg } from "../display/diagram.js";
 import { escapeHtml } from "../display/escape.js";
 import { viewConversation } from "../display/view.js";
-import { KINDS, type Pair, type Report, isGood, summarize } from "./report.js";
+import { KINDS, type Pair, type Report, explainPair, isGood, summarize } from "./report.js";
 import { TIMELINE_CSS, axisLength, timelineHtml } from "./timeline.js";
 import { describeDifference, describeEnding, markedMessage, stretches } from "./words.js";
 
@@ -13,7 +13,7 @@ h1{font-size:1.5rem;margin:.3rem 0}h2{margin:1.2rem 0 .2rem;font-size:1.2rem}h3{
 h3 span,.about{font-weight:400;opacity:.8;margin:0}
 ul{margin:.4rem 0 1rem;padding-left:1.2rem}summary{cursor:pointer}
 .scenario{border-top:1px solid #8885}.scenario[open]{padding-bottom:1.5rem}
-.scenario>summary,.heads{display:grid;grid-template-columns:11rem 3fr 2fr;gap:.1rem 1rem;padding:.45rem 0}
+.scenario>summary,.heads{display:grid;grid-template-columns:12.5rem 3fr 2fr;gap:.1rem 1rem;padding:.45rem 0}
 .scenario>summary{position:sticky;top:0;z-index:1;background:Canvas}
 .scenario>summary b::before{content:"▸ "}.scenario[open]>summary b::before{content:"▾ "}
 .scenario>summary i{display:none;font-style:normal;opacity:.7}.heads{font-weight:600;opacity:.8}
@@ -46,7 +46,7 @@ export function comparisonPage(reports: Report[], diagrams: Record<string, Drawa
 <title>The manual loop beside LangGraph</title><style>${CSS}</style>
 <h1>The manual loop beside LangGraph</h1>
 <p class="about">The two loops of a pair get the same replies from the model, so any difference is the loop's own.</p>
-<ul>${kinds.map(({ title, about }) => `<li><b>${title}:</b> ${about}.</li>`).join("")}</ul>
+<ul>${reports[0]!.pairs.map((pair) => `<li>${escapeHtml(explainPair(pair))}</li>`).join("")}</ul>
 ${reports.length > 1 ? heads + reports.map(folded).join("\n") : `<h2>${escapeHtml(reports[0]!.name)}</h2>${body(reports[0]!)}`}
 ${figures.length > 0 ? `<h2>The graph</h2><p class="about">A dashed edge is taken on a condition.</p><div class="columns">${figures.join("")}</div>` : ""}
 <a class="top" href="#top">↑ Top</a>
@@ -100,7 +100,7 @@ function pairHtml(pair: Pair): string {
     return (
       `<section><h4>${escapeHtml(pair.titles[loop])}</h4>` +
       `<div class="cards${isRepeat ? " repeat" : ""}">${conversationHtml(side.messages, marked)}</div>` +
-      `<p class="facts">Requests sent: ${side.requests.length}\nEnding: ${escapeHtml(describeEnding(side))}</p>` +
+      `<p class="facts"><b>Requests</b> ${side.requests.length}\n<b>Ending</b> ${escapeHtml(describeEnding(side))}</p>` +
       `${timelineHtml(side.toolRuns, axis)}</section>`
     );
   });

@@ -29,8 +29,11 @@ export const KINDS = {
     title: "Guarded pair",
     about: "runManual and runGraph, the same two loops with guards around the model and the tools",
   },
-  own: { title: "Your pair", about: "the two loops that you chose" },
+  own: { title: "Your pair", about: "" },
 };
+
+export const explainPair = ({ kind, titles }: Pair) =>
+  `${KINDS[kind].title}: ${KINDS[kind].about || `${titles.manual} and ${titles.graph}`}.`;
 
 /** One line. Agreement is not success, so it names a bad ending too. */
 export function summarize({ expected, asExpected, difference, manual, grades, titles }: Pair): string {

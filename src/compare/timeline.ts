@@ -20,7 +20,7 @@ export function axisLength({ manual, graph }: Sides<unknown>): number {
 }
 
 export const describeDuration = ({ start, end, reused }: ToolRun) =>
-  reused ? "reused" : end === null ? "no end" : end - start < 5 ? "instant" : `${(end - start).toFixed(0)} ms`;
+  reused ? "reused" : end === null ? "no end" : end - start < 1 ? "instant" : `${(end - start).toFixed(0)} ms`;
 
 export function timelineHtml(toolRuns: ToolRun[], length: number): string {
   if (toolRuns.length === 0) return "";

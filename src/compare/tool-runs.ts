@@ -7,6 +7,8 @@ import type { Watchdog } from "./watchdog.js";
 
 /** A reused outcome of a slow tool comes this late, so that the order of a loop's calls still shows. */
 const REUSE_DELAY_MS = 2;
+/** A tool that never waits can take this long just to be compiled. */
+const WARM_UP_MS = 50;
 
 type Around = (run: () => unknown, input: unknown, id: string) => Promise<unknown>;
 
@@ -61,6 +63,7 @@ export class ToolRuns {
   private readonly running = new Map<Outcome, { hasEffects: boolean }>();
   private reads: Outcome[] = [];
   private readonly untaken: Outcome[];
+  private slowRuns = 0;
   private clock = { elapsed: 0, since: 0 };
 
   /** Without `isShared`, the tools are this loop's alone, and every call runs. */
@@ -77,8 +80,12 @@ export class ToolRuns {
       const refusal = watchdog.begin("tool");
       if (refusal) return refusal;
       const call = { id, name: tool.name, args: stableJson(input) };
+      // Set first, so that it fires before any timer of the tool's own.
+      const timer = setTimeout(() => {
+        outcome.isSlow = true;
+        this.slowRuns++;
+      });
       const outcome = this.start(call, hasEffects, work);
-      const timer = setTimeout(() => (outcome.isSlow = true));
       try {
         const value = await outcome.value;
         if (typeof value === "string") outcome.run.output = value;
@@ -119,6 +126,7 @@ export class ToolRuns {
     this.running.delete(outcome);
     // Instant tools that a loop starts together do not overlap in any way that a user could see.
     if (!outcome.isSlow) return;
+    this.slowRuns--;
     for (const later of this.runs.slice(this.runs.lastIndexOf(outcome.run) + 1)) later.together = true;
   }
 
@@ -145,7 +153,9 @@ export class ToolRuns {
   /** Stands still while no tool runs, so that neither the model nor the loop's warm-up counts. */
   private now(): number {
     const time = performance.now();
-    const elapsed = this.clock.elapsed + (this.running.size > 0 ? time - this.clock.since : 0);
+    const passed = time - this.clock.since;
+    const counts = this.running.size > 0 && (passed > WARM_UP_MS || this.slowRuns > 0);
+    const elapsed = this.clock.elapsed + (counts ? passed : 0);
     this.clock = { elapsed, since: time };
     return elapsed;
   }

@@ -3,6 +3,8 @@ import type { Ending } from "./types.js";
 const TICK_MS = 50;
 const IDLE_MS = 3000;
 const BUSY_MS = 30_000;
+/** A real server may ask its client to wait ten minutes. */
+const RETRY_AFTER_MS = 660_000;
 const TOOL_RUNS_PER_REQUEST = 100;
 /** A request has a timer that would hold the process open, so it fails, unless its client tries without end. */
 const FAILED_REQUESTS = 20;
@@ -55,10 +57,11 @@ export class Watchdog {
 
   private tick(): void {
     const { model, request, tool } = this.running;
-    // A real model has a timeout of its own.
-    if (this.limits.isLive && model + request > 0) return;
+    // A request to a real model has a timeout of its own.
+    if (this.limits.isLive && request > 0) return;
     const awaited = tool > 0 ? "a tool" : model + request > 0 ? "the model" : undefined;
-    const limit = this.limits.timeout ?? (awaited ? BUSY_MS : IDLE_MS);
+    const own = this.limits.timeout ?? (awaited ? BUSY_MS : IDLE_MS);
+    const limit = this.limits.isLive && model > 0 ? Math.max(own, RETRY_AFTER_MS) : own;
     if ((this.quietFor += TICK_MS) < limit) return;
     const what = awaited ? `waited for ${awaited}` : "sent no request, ran no tool and did not return";
     this.give("stalled", `It ${what} for ${limit} ms. If it needs longer, raise the timeout.`);

@@ -1,13 +1,8 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
 import stringWidth from "string-width";
+import { parseTypedCall } from "../../src/cli/typed-call.js";
 import { calls, serve } from "../helpers.js";
 import { cli, folderWith, until } from "../processes.js";
-
-const TOOLS = `import { tool } from "@langchain/core/tools";
-import { z } from "zod";
-export const weather = tool(({ city }) => (console.log("noise"), setInterval(() => {}, 999), city + " 晴"), {
-  name: "weather", description: "Weather", schema: z.object({ city: z.string().describe("A city") }) });`;
+import { TOOLS, expectLine } from "./helpers.js";
 
 async function askServer(script, args = [], { env, ...options } = {}) {
   const { fake } = await serve(script);
@@ -48,43 +43,12 @@ test("a pipe never gets the text of a reply that was retried", async () => {
 });
 
 describe("a failure is one line that says what to do", () => {
-  function expectLine({ code, stdout, stderr }, exitCode, words) {
-    expect([code, stdout]).toEqual([exitCode, ""]);
-    expect(stderr.split("\n").filter((line) => line && !/^(Practice model|Retry)/.test(line))).toEqual([
-      expect.stringMatching(words),
-    ]);
-  }
-
-  test("a question that the practice model does not understand", async () =>
-    expectLine(await cli(["ask", "3乘2再减1"]), 1, /DEEPSEEK_API_KEY/));
+  test("the practice model's refusal, with no status and no stack", async () =>
+    expectLine(await cli(["ask", "Who are you?"]), 1, /^The practice model .*--be-the-model.*DEEPSEEK_API_KEY\.$/));
   test("an empty question", async () => expectLine(await cli(["ask", " "]), 2, /question is empty/));
   test("--approve with no terminal", async () => expectLine(await cli(["ask", "1+1", "--approve"]), 2, /terminal/));
   test("a wrong key", async () =>
     expectLine(await askServer([{ status: 401, error: "Authentication Fails" }]), 1, /Fails. Check DEEPSEEK_API_KEY/));
-  test("no balance", async () =>
-    expectLine(await askServer([{ status: 402, error: "Insufficient Balance" }]), 1, /Top up/));
-  test("a server that has gone", async () => {
-    const { fake } = await serve();
-    await fake.close();
-    expectLine(
-      await cli(["ask", "1+1"], { env: { DEEPSEEK_BASE_URL: fake.url } }),
-      1,
-      /ECONNREFUSED.*Check the network/,
-    );
-  });
-  test.each([
-    [undefined, /no such file/],
-    ["export const a = ;", /Unexpected token/],
-    ["export const a = 1;", /exports no tool/],
-    [TOOLS, /npm install @langchain\/core/],
-    ['import "./gone.js";', /gone\.js/],
-  ])("a bad tools file: %#", async (source, words) => {
-    expectLine(
-      await cli(["ask", "1+1", "--tools", "t.ts"], { cwd: folderWith(source && { "t.ts": source }) }),
-      1,
-      words,
-    );
-  });
 });
 
 test("Ctrl-C stops it with 130", async () => {
@@ -95,39 +59,89 @@ test("Ctrl-C stops it with 130", async () => {
   expect((await running).code).toBe(130);
 });
 
-describe(".env", () => {
-  let server;
-  let url;
-  beforeAll(async () => {
-    server = createServer((request, response) => {
-      response.end(
-        JSON.stringify({
-          choices: [{ message: { content: request.headers.authorization ?? "no key" }, finish_reason: "stop" }],
-        }),
-      );
+describe("standard input", () => {
+  const sent = ({ fake }) => fake.requests[0].messages.at(-1).content;
+
+  test("ask - reads the question from it", async () => {
+    const { fake } = await serve(["ok"]);
+    await cli(["ask", "-"], { input: "\ufeff你好\r\n", env: { DEEPSEEK_BASE_URL: fake.url } });
+    expect(sent({ fake })).toBe("你好");
+  });
+
+  test("text that is piped in is added to the question", async () => {
+    expect(sent(await askServer(["ok"], [], { input: "line 1\nline 2\n" }))).toBe("Hi\n\nline 1\nline 2");
+  });
+});
+
+test("what --json prints can be given back to go on, after a failure too, and it loses nothing", async () => {
+  const source = `import { tool } from "@langchain/core/tools";
+    const schema = { type: "object" };
+    export const find = tool(() => ["found", { rows: new Map([[1n, "a"]]) }], { name: "find", schema, responseFormat: "content_and_artifact" });`;
+  const cwd = folderWith({ "tools.mjs": source }, { linked: true });
+  const flags = ["--json", "--tools", "tools.mjs"];
+  const annotations = [{ url: "a.example" }];
+  const script = [
+    { reasoning: "Look.", annotations, ...calls(["find"], ["lose"]) },
+    { status: 402, error: "No balance" },
+  ];
+  const failed = await askServer(script, [...flags, "--system", "Be brief."], { cwd });
+  const before = JSON.parse(failed.stdout);
+  expect([failed.code, before.error.code, before.messages]).toMatchObject([
+    1,
+    "no_balance",
+    [{ role: "system" }, { role: "user" }, { annotations }, { artifact: { rows: [["1", "a"]] } }, { status: "error" }],
+  ]);
+
+  const { fake } = await serve(["Done."]);
+  const next = await cli(["ask", "--messages", "-", ...flags], {
+    cwd,
+    input: failed.stdout,
+    env: { DEEPSEEK_BASE_URL: fake.url },
+  });
+  expect(fake.requests[0]).toEqual(failed.fake.requests[1]);
+  expect(JSON.parse(next.stdout)).toMatchObject({
+    answer: "Done.",
+    messages: [...before.messages, { content: "Done." }],
+  });
+});
+
+test("--system replaces a history's prompt, and the fields of a request that are not used are named", async () => {
+  const messages = [
+    { role: "system", content: "Old." },
+    { role: "user", content: "1" },
+    { role: "assistant", content: "2" },
+  ];
+  const cwd = folderWith({ "talk.json": JSON.stringify({ messages, temperature: 0 }) });
+  const { fake, stderr } = await askServer(["ok"], ["--messages", "talk.json", "--system", "New."], { cwd });
+  expect(fake.requests[0].messages.map(({ content }) => content)).toEqual(["New.", "1", "2", "Hi"]);
+  expect(stderr).toContain("not its temperature");
+});
+
+describe("--be-the-model", () => {
+  test("shows each request, and runs any tool with no key", async () => {
+    const { code, stdout, stderr } = await cli(["ask", "杭州天气如何？", "--be-the-model", "--tools", "t.mjs"], {
+      cwd: folderWith({ "t.mjs": TOOLS }, { linked: true }),
+      input: "weather(杭州\nweather（“杭州”）\n\n是晴天。\n",
     });
-    await once(server.listen(0, "127.0.0.1"), "listening");
-    url = `http://127.0.0.1:${server.address().port}`;
-  });
-  afterAll(() => server.close());
-  const withFile = (text, env) => cli(["ask", "Hi"], { cwd: `${folderWith({ ".env": text, "sub/x": "" })}/sub`, env });
-
-  test.each([
-    "DEEPSEEK_BASE_URL=URL_\nDEEPSEEK_API_KEY=file-key",
-    "\ufeffDEEPSEEK_API_KEY = \"file-key\" # 我的\r\n\r\nexport DEEPSEEK_BASE_URL='URL_/'\r\n",
-  ])("is read from the project's root: %j", async (text) => {
-    expect((await withFile(text.replace("URL_", url))).stdout).toBe("Bearer file-key\n");
-  });
-
-  test("its address never gets the shell's key", async () => {
-    const { stdout, stderr } = await withFile(`DEEPSEEK_BASE_URL=${url}`, { DEEPSEEK_API_KEY: "shell-key" });
-    expect([stdout, stderr]).toEqual(["no key\n", expect.stringContaining("shell's key is not sent")]);
+    expect([code, stdout]).toEqual([0, '  weather(city: "杭州") → 杭州 晴\n是晴天。\n']);
+    expect(stderr).toMatch(/第 1 次请求[^]*"A city"[^]*看不懂[^]*第 2 次请求[^]*"content":"杭州 晴".*"tool_call_id"/);
   });
 
   test.each([
-    [Buffer.from("\ufeffDEEPSEEK_API_KEY=k", "utf16le"), "not UTF-8"],
-    ["set DEEPSEEK_API_KEY=k", "Write it as DEEPSEEK_API_KEY=value"],
-  ])("one that cannot be read is not passed over: %#", async (text, cause) => {
-    expect(await withFile(text)).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });
+    ["multiply(3, 2)", '{"a": 3, "b": 2}'],
+    ["multiply(a: 3, b=2)", '{"a": 3, "b":2}'],
+    ['multiply {"a": 3}', '{"a": 3}'],
+    ["multiply（3，2）", '{"a": 3, "b": 2}'],
+    ["multiply('x: 1, y', 12345678901234567890)", '{"a": "x: 1, y", "b": 12345678901234567890}'],
+    ["multiply([1], {c: 2})", '{"a": [1], "b": {"c":2}}'],
+    ["multiply()", "{}"],
+    ["multiply(1, 2, 3)", "unreadable"],
+    ["multiply(3, 2", "unreadable"],
+    ["multiply", "unreadable"],
+    ["multiply gives 6 (I think)", "text"],
+    ["OK(ish)", "text"],
+  ])("reads %s as %s", (line, expected) => {
+    const typed = parseTypedCall(line, (name) => (name === "multiply" ? ["a", "b"] : undefined));
+    expect(typed.args ?? typed).toBe(expected);
   });
 });

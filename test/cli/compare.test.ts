@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import stringWidth from "string-width";
 import { SCENARIOS } from "../../src/compare/scenarios.js";
 import { calls, serve } from "../helpers.js";
-import { cli, folderWith } from "../processes.js";
+import { ROOT, cli, folderWith } from "../processes.js";
+import { expectLine } from "./helpers.js";
 
 test("every scenario does as it declares, with no key", async () => {
   const { code, stdout } = await cli(["compare", "--json"]);
@@ -37,13 +38,27 @@ test("a question is asked once, and a tool with effects runs once", async () => 
   expect(stdout).toContain("Guarded pair: same");
 });
 
-test("a mistyped name is wrong usage, and a question with no answer is a failure", async () => {
-  expect(await cli(["compare", "artical"])).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining("article, chain"),
-  });
+test("compare talk.json is refused, and --messages reads the file", async () => {
+  const { fake } = await serve(["Hello."]);
+  const options = { cwd: folderWith({ "talk.json": '["Hi"]' }), env: { DEEPSEEK_BASE_URL: fake.url } };
+  expectLine(await cli(["compare", "talk.json"], options), 2, /Use --messages talk.json/);
+  expect((await cli(["compare", "--messages", "talk.json", "--system", "Be brief."], options)).code).toBe(0);
+  expect(fake.requests.map(({ messages }) => messages.map(({ content }) => content))).toEqual([["Be brief.", "Hi"]]);
+});
+
+test("--html does not take a scenario's name for a file", async () => {
+  expectLine(await cli(["compare", "--html", "save-then-load"]), 2, /--html takes the page's file/);
+});
+
+test("--loop says what a user would have seen, and which guard is missing", async () => {
+  const { code, stdout } = await cli(["compare", "tool-throws", "--loop", `${ROOT}src/tutorial/plain-loop.ts`]);
+  expect(code).toBe(1);
+  expect(stdout).toContain("A user would see: A crash: The archive is closed.\n  Missing guard: Catch a tool's error");
+});
+
+test("a question with no answer is a failure", async () => {
   expect(await cli(["compare", "Who are you?"])).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining("error: HTTP 400"),
+    stderr: expect.stringContaining("practice model understands only"),
   });
 });
