@@ -2,7 +2,7 @@ import { ToolLoopError, requireCount, requireKnown } from "../errors.js";
 import { runGraph } from "../loops/graph/run-graph.js";
 import { runManual } from "../loops/manual.js";
 import { isServerTool } from "../protocol/request-body.js";
-import { asRecord } from "../support/json.js";
+import { asArray, asRecord } from "../support/json.js";
 import { isTool } from "../steps/tools.js";
 import { findDifference, requestReader } from "./difference.js";
 import { observe } from "./observe.js";
@@ -42,7 +42,8 @@ function requireValid(options: CompareOptions): void {
     refuse("script must be an array of steps, or a function.");
   }
   if (script && model) refuse("Give either script or model.");
-  if (model !== undefined && typeof asRecord(asRecord(model).clientConfig).baseURL !== "string") {
+  // Another class may rebuild itself in bindTools, and would then reach the real server from both loops.
+  if (model !== undefined && !asArray(asRecord(model).lc_namespace).includes("deepseek")) {
     refuse("model must be a SafeChatDeepSeek or a ChatDeepSeek. Bind or wrap it inside your loops.");
   }
   requireCount("timeout", timeout, 1);

@@ -53,11 +53,10 @@ function endingOf(messages: BaseMessage[], tools: readonly Tool[]): Ending {
   return isAnswer ? { type: "answer", text } : { type: "no_answer", text: "" };
 }
 
-const isTyped = (error: unknown) => error instanceof ToolLoopError;
-
 export function endingOfThrow(error: unknown): Ending {
-  const code = isTyped(error) ? error.code : error instanceof NotMessages ? "not_messages" : undefined;
-  return { type: isTyped(error) ? "error" : "crash", text: reasonOf(error).split("\n")[0]!, ...(code && { code }) };
+  const isTyped = error instanceof ToolLoopError;
+  const code = isTyped ? error.code : error instanceof NotMessages ? "not_messages" : undefined;
+  return { type: isTyped ? "error" : "crash", text: reasonOf(error).split("\n")[0]!, ...(code && { code }) };
 }
 
 /** Runs one loop against a server of its own, and notes all that it does. Whatever the loop does, this ends. */
@@ -110,7 +109,8 @@ export async function observe(loop: AnyLoop, options: CompareOptions, stage: Sta
     const { sent = fake.requests.at(-1)?.messages ?? [], reply } = latest ?? {};
     const problems = reply || sent.length === 0 ? [] : checkMessages(sent);
     if (problems.length > 0) ending.problems = problems;
-    messages = isTyped(thrown) && thrown.messages.length > 0 ? thrown.messages : reached(messages, sent, reply);
+    messages =
+      thrown instanceof ToolLoopError && thrown.messages.length > 0 ? thrown.messages : reached(messages, sent, reply);
   }
   const toolRuns = stage.toolRuns.runs.map((toolRun) => ({ ...toolRun }));
   return { messages: [...messages], requests: [...fake.requests], replies: [...replies], toolRuns, ending };

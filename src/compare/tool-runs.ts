@@ -1,7 +1,7 @@
 import { DynamicStructuredTool, type ToolRunnableConfig } from "@langchain/core/tools";
+import { type Tool, isReadOnly } from "../steps/tools.js";
 import { sleep } from "../support/abort.js";
 import { type Fields, asRecord, stableJson } from "../support/json.js";
-import { type Tool, isReadOnly } from "../steps/tools.js";
 import type { ToolRun } from "./types.js";
 import type { Watchdog } from "./watchdog.js";
 

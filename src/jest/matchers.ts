@@ -1,3 +1,4 @@
+import { requireKnown } from "../errors.js";
 import { type CheckOptions, checkMessages, describeProblem } from "../messages/check.js";
 import { type FormatOptions, asHistory, firstDifference, formatMessages } from "../messages/format.js";
 import { adviseMask } from "../messages/mask-advice.js";
@@ -12,7 +13,8 @@ export interface MessageMatchers<R = unknown> {
 const marked = (mark: string, text: string) => text.replace(/^/gm, `${mark} `);
 
 export const messageMatchers = {
-  toBeValidHistory(received: unknown, options?: CheckOptions) {
+  toBeValidHistory(received: unknown, options: CheckOptions = {}) {
+    requireKnown("toBeValidHistory", options, ["thinking", "tools", "images"]);
     const problems = checkMessages(asHistory(received), options);
     const message = () =>
       problems.length === 0

@@ -1,6 +1,7 @@
 // With property matchers, as in toMatchSnapshot({ id: expect.any(String) }), Jest does not print the
 // message. It prints a plain copy of it, in which the matchers stand in place of the values.
 import { type Turn, normalize } from "../messages/normal.js";
+import { constructorFields } from "../private-apis.js";
 import { type Fields, asArray, asRecord, isRecord } from "../support/json.js";
 
 export const isMessageCopy = (value: unknown): value is Fields =>
@@ -25,7 +26,7 @@ export function linesOfCopy(copy: Fields, format: (turn: Turn) => string[], prin
   };
 
   // Ids print as numbers anyway. The true ones keep each result joined to its call.
-  const original = asRecord(copy.lc_kwargs);
+  const original = asRecord(constructorFields(copy));
   const trueId = (given: unknown, kept: unknown) => (isMatcher(given) ? kept : given);
   const calls = [copy.tool_calls ?? []].flat().map((call, index) => {
     const kept = asRecord(asArray(original.tool_calls)[index]);

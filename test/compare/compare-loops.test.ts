@@ -1,7 +1,7 @@
 import { HumanMessage, SystemMessage } from "@langchain/core/messages";
 import { StructuredTool, tool } from "@langchain/core/tools";
 import { ChatDeepSeek } from "@langchain/deepseek";
-import { add, multiply, runManual, show } from "deepseek-tool-loop";
+import { add, multiply, runGraph, runManual, show } from "deepseek-tool-loop";
 import { compareLoops } from "deepseek-tool-loop/testing";
 import { createAgent } from "langchain";
 import { randomUUID } from "node:crypto";
@@ -220,11 +220,31 @@ describe("a real model", () => {
     expect([fake.requests.length, graph.ending.text]).toEqual([1, expect.stringContaining("not asked again")]);
   });
 
+  test("is refused when it is wrapped, since the wrapper would reach the server from both loops", async () => {
+    const model = (await serve()).model.withRetry();
+    await expect(compareLoops({ ...article, model })).rejects.toThrow("Bind or wrap it inside your loops");
+  });
+
   test("may be the stock ChatDeepSeek", async () => {
     const { fake } = await serve(["Hello."]);
     const result = await compareLoops({ ...article, ...plain, model: new ChatDeepSeek(fake.settings) });
     expect([result.difference, result.graph.ending.text, fake.requests.length]).toEqual([null, "Hello.", 1]);
   });
+});
+
+test("a typed answer, a server tool and a second turn go through both of our loops", async () => {
+  const typed = (run) => (model, tools, messages) =>
+    run({ model, tools, messages, output: z.object({ n: z.number() }) });
+  const { difference, graph } = await compareLoops({
+    manual: typed(runManual),
+    graph: typed(runGraph),
+    tools: [add, { type: "deepseek_web_search" }],
+    messages: "One?",
+    followUps: ["Two?"],
+    script: [calls(["final_answer", { n: 1 }]), calls(["final_answer", { n: 2 }])],
+  });
+  expect([difference, graph.ending.type, graph.requests.length]).toEqual([null, "answer", 2]);
+  expect(graph.requests[1].tools).toContainEqual({ type: "deepseek_web_search" });
 });
 
 test("a mask hides ids and times, a reply repeats each loop's own, and the advice names the mask", async () => {
