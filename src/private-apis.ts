@@ -6,10 +6,14 @@ import type { Fields } from "./support/json.js";
 /** What a message's constructor was given, including the fields that it does not put on the message. */
 export const constructorFields = (message: object) => (message as { lc_kwargs?: Fields }).lc_kwargs;
 
-/** Sets an id that `toJSON()` sees too, without changing a message that this one was copied from. */
+/** Sets an id that `toJSON()` sees too. */
 export function setMessageId(message: BaseMessage, id: string): void {
-  message.id = id;
-  message.lc_kwargs = { ...message.lc_kwargs, id };
+  message.id = message.lc_kwargs.id = id;
+}
+
+/** A shallow copy on which `setMessageId` leaves the original alone. */
+export function copyMessage<M extends BaseMessage>(message: M): M {
+  return Object.assign(Object.create(Object.getPrototypeOf(message)), message, { lc_kwargs: { ...message.lc_kwargs } });
 }
 
 /** The error that LangChain gives a call whose joined chunks are not a JSON object. */

@@ -6,6 +6,7 @@ import {
   MALFORMED_CHUNKS,
   asksForStructuredOutput,
   constructorFields,
+  copyMessage,
   isTracer,
   setMessageId,
 } from "../src/private-apis.js";
@@ -18,7 +19,7 @@ test("a message remembers the fields that its class does not know", () => {
 test("an id that is set later is saved, and a copy's id leaves the original alone", () => {
   const original = new AIMessageChunk("Hi");
   setMessageId(original, "a");
-  const copy = Object.assign(new AIMessageChunk(""), original);
+  const copy = copyMessage(original);
   setMessageId(copy, "b");
   expect([original, copy].map((each) => each.toJSON().kwargs.id)).toEqual(["a", "b"]);
 });

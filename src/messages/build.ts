@@ -7,7 +7,7 @@ import {
   SystemMessage,
   ToolMessage,
 } from "@langchain/core/messages";
-import { setMessageId } from "../private-apis.js";
+import { copyMessage, setMessageId } from "../private-apis.js";
 import { type Fields, asRecord, asString } from "../support/json.js";
 import { type Call, type Turn, normalize } from "./normal.js";
 import { isLangChainMessage, unwrap } from "./shapes.js";
@@ -80,7 +80,7 @@ export const toMessage = (message: unknown, index?: number): BaseMessage =>
 
 /** A copy with another message id, which LangGraph uses to tell messages apart. */
 export function withMessageId<M extends BaseMessage>(message: M, id: string): M {
-  const copy: M = Object.assign(Object.create(Object.getPrototypeOf(message)), message);
+  const copy = copyMessage(message);
   setMessageId(copy, id);
   return copy;
 }

@@ -5,7 +5,7 @@ import { type Turn, normalizeAll } from "../messages/normal.js";
 import { withUnusableCallsAnswered } from "../messages/repair.js";
 import { type WireMessage, toWire } from "../messages/wire.js";
 import { type Fields, asArray, asRecord, asString } from "../support/json.js";
-import { writeBody } from "./body.js";
+import { type Body, writeBody } from "./body.js";
 import { isOllama, thinkingSwitch } from "./dialects.js";
 import { canSee, profileOf } from "./models.js";
 import { chosenTool, hasTools, isServerTool, isThinking, toolNames } from "./request-body.js";
@@ -13,7 +13,7 @@ import { aliasesFor, requireToolNames } from "./tool-names.js";
 import { withObjectRoot } from "./tool-schema.js";
 
 export interface EncodedRequest {
-  body: string | Uint8Array;
+  body: Body;
   history: Turn[];
   /** The name that was sent for each tool whose own name DeepSeek would refuse. */
   aliases: Map<string, string>;

@@ -1,10 +1,13 @@
 import { network } from "#platform/network";
+import type { Body } from "./body.js";
 import { type Connection, NO_KEY } from "./connection.js";
 import type { Outgoing, Receiver } from "./network.js";
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
-export interface Post extends Connection, Omit<Outgoing, "headers"> {
+export interface Post extends Connection {
+  body: Body;
+  signal: AbortSignal;
   /** Lower-case names. A null removes one of ours. */
   headers?: Record<string, string | null> | undefined;
   query?: Record<string, string | undefined> | undefined;
@@ -27,10 +30,10 @@ export async function postCompletion(post: Post, receiver: Receiver): Promise<vo
 
   const { body, signal } = post;
   const { send, init } = post.fetch ? {} : await network.route(url);
-  if (send) return send(url, { body, headers, signal }, receiver);
+  if (send) return send(url, { body: typeof body === "string" ? body : body.bytes(), headers, signal }, receiver);
 
   // As a string, which is what mocks, and a fetch written for the OpenAI client, expect.
-  const text = typeof body === "string" ? body : new TextDecoder().decode(body);
+  const text = typeof body === "string" ? body : body.text();
   const request = { ...init, method: "POST", redirect: "manual" as const, headers, body: text, signal };
   await readResponse(await (post.fetch ?? fetch)(url.href, request), receiver, signal);
 }

@@ -1,4 +1,5 @@
 import { jest } from "@jest/globals";
+import { HumanMessage } from "@langchain/core/messages";
 import { SafeChatDeepSeek } from "deepseek-tool-loop";
 import { once } from "node:events";
 import { createServer } from "node:http";
@@ -44,6 +45,13 @@ describe.each([
     expect([seen.headers.authorization, seen.headers["x-gone"]]).toEqual([undefined, undefined]);
     expect(dispatch?.mock.calls.length).toBe(dispatcher && 1);
     server.closeAllConnections();
+  });
+
+  test("a long history arrives whole, also from what was remembered of it", async () => {
+    const { model, fake } = await serve(["ok", "ok"]);
+    const messages = Array.from({ length: 20 }, (_, index) => new HumanMessage(`第${index}个`));
+    for (const count of [19, 20]) await model.invoke(messages.slice(0, count));
+    expect(fake.requests[1].messages).toEqual(messages.map(({ content }) => ({ role: "user", content })));
   });
 
   describe.each(MODES)("%s", (_, run, streamed) => {
