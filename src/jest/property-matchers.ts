@@ -1,7 +1,7 @@
 // With property matchers, as in toMatchSnapshot({ id: expect.any(String) }), Jest does not print the
 // message. It prints a plain copy of it, in which the matchers stand in place of the values.
 import { type Turn, normalize } from "../messages/normal.js";
-import { constructorFields } from "../private-apis.js";
+import { constructorFields } from "../private-apis/messages.js";
 import { type Fields, asArray, asRecord, isRecord } from "../support/json.js";
 
 export const isMessageCopy = (value: unknown): value is Fields =>

@@ -5,8 +5,8 @@ import { decideNext } from "../steps/decide-next.js";
 import { askForVerdicts, awaitsVerdict } from "./graph/approval.js";
 import { nextBatch } from "./graph/batch.js";
 import { type GraphRun, type RunOf, bindRun } from "./graph/bind-run.js";
-import { type State, type StateShape, addReply, historyOf } from "./graph/state.js";
-import { storable } from "./graph/storable.js";
+import { type State, type StateShape, beginRound, withCallsClosed } from "./graph/state.js";
+import { storableState } from "./graph/storable.js";
 
 /**
  * The plain graph with guards. It calls the same steps as the manual loop, and its edges take the
@@ -26,15 +26,17 @@ export function buildGraph(shape: StateShape, runOf: RunOf) {
 }
 
 async function callModel(run: GraphRun, state: State) {
-  const history = historyOf(state);
-  return addReply(run, state, history, await askModel(run, history));
+  const history = withCallsClosed(state.messages); // a new question can leave calls of the last reply open
+  const reply = await askModel(run, history);
+  return beginRound(run, state, history, reply); // appends the reply, and adds 1 to `rounds`
 }
 
 async function afterModel(run: GraphRun, state: State) {
   // Once `rounds` is past maxRounds, a reply that asks for tools gets "stop" and not "tools".
   const next = await decideNext(run, state.messages, state.rounds);
   if (next.type === "tools") return awaitsVerdict(run, state) ? "approve" : "tools";
-  return next.type === "stop" || run.answerTool ? "finish" : END;
+  // A plain answer is in the state already. Any other ending has work left.
+  return next.type === "stop" || run.output ? "finish" : END;
 }
 
 /** ToolNode runs at once all that it is given, so it gets one batch. A step is stored before the next begins. */
@@ -49,10 +51,11 @@ async function afterTools(run: GraphRun, state: State) {
   return next.type === "model" ? "model" : "finish";
 }
 
-/** Every ending but a plain answer. It is a step of its own, so that the results before it are stored. */
+/** An edge can neither write nor throw safely, so this node asks again and acts. The results before it are stored by then. */
 async function finish(run: GraphRun, state: State) {
   const next = await decideNext(run, state.messages, state.rounds);
-  if (next.type === "answer") return run.answerTool ? { output: storable(next.output) } : {};
+  if (next.type === "answer") return run.output ? { output: storableState(next.output) } : {};
   if (next.type === "stop") throw next.error; // maxRounds, stopWhen or the signal
+  // The model's text was not the `output` that was asked for.
   return new Command({ goto: "model", update: { messages: next.type === "model" ? next.feedback : [] } });
 }

@@ -24,6 +24,7 @@ export function runManual<Output = undefined, Context = Fields>(
           const state = { messages: [...messages] };
           messages.push(...(await Promise.all(batch.map((call) => runTool(run, call, { state })))));
         }
+        // The results can end the run too.
         next = await decideNext(run, messages, round);
       }
 

@@ -3,7 +3,7 @@ import { ToolLoopError } from "../errors.js";
 import { errorResult } from "../messages/build.js";
 import { isPause } from "../private-apis/tools.js";
 import { latestRound, usageOf } from "../steps/history.js";
-import { NOT_STARTED } from "../steps/run-tool.js";
+import { NOT_STARTED } from "../steps/plan-calls.js";
 
 const CANNOT_PAUSE = "A call paused or left the run before an answer. Use createGraph, with a checkpointer.";
 

@@ -54,7 +54,7 @@ export async function withRun<Output, Context>(
     const { answer, output } = await loop(run, messages);
     // A listener that failed on the last event.
     if (signal?.reason instanceof ToolLoopError && signal.reason.code === "callback_failed") throw signal.reason;
-    const result = { answer, messages, usage: usageOf(messages, rounds()), ...(run.answerTool && { output }) };
+    const result = { answer, messages, usage: usageOf(messages, rounds()), ...(run.output && { output }) };
     await trace?.handleChainEnd(result);
     return result as RunResult<Output>;
   } catch (thrown) {

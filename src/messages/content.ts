@@ -88,7 +88,7 @@ function toDataUrl(data: string | ArrayBufferView, mimeType: string): string | u
   return base64 && mimeType ? `data:${mimeType};base64,${base64}` : undefined;
 }
 
-function toBase64({ buffer, byteOffset, byteLength }: ArrayBufferView): string {
+export function toBase64({ buffer, byteOffset, byteLength }: ArrayBufferView): string {
   const bytes = new Uint8Array(buffer, byteOffset, byteLength);
   let binary = "";
   for (let at = 0; at < byteLength; at += 8192) {

@@ -1,5 +1,5 @@
 import type { UsageMetadata } from "@langchain/core/messages";
-import { MALFORMED_CHUNKS, constructorFields } from "../private-apis.js";
+import { MALFORMED_CHUNKS, constructorFields } from "../private-apis/messages.js";
 import { type Fields, asArray, asRecord, asString, isRecord, tryParse } from "../support/json.js";
 import { type Arguments, parseArguments } from "./arguments.js";
 import { type Shape, requireList, unwrap } from "./shapes.js";

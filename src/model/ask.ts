@@ -1,6 +1,6 @@
 import { type AIMessage, type BaseMessage, HumanMessage } from "@langchain/core/messages";
 import { ToolLoopError } from "../errors.js";
-import { asksForStructuredOutput } from "../private-apis.js";
+import { asksForStructuredOutput } from "../private-apis/messages.js";
 import { stamped } from "../protocol/failures.js";
 import { chosenTool, toolNames } from "../protocol/request-body.js";
 import { encodeRequest } from "../protocol/request.js";

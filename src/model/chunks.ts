@@ -3,7 +3,7 @@ import { AIMessage, AIMessageChunk, type ContentBlock } from "@langchain/core/me
 import { ChatGenerationChunk } from "@langchain/core/outputs";
 import { callFields } from "../messages/build.js";
 import { normalize } from "../messages/normal.js";
-import { setMessageId } from "../private-apis.js";
+import { setMessageId } from "../private-apis/messages.js";
 import { onAbort } from "../support/abort.js";
 import type { Token } from "../protocol/events.js";
 

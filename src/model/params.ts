@@ -1,6 +1,6 @@
 import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
 import type { ChatDeepSeek } from "@langchain/deepseek";
-import { asksForStructuredOutput } from "../private-apis.js";
+import { asksForStructuredOutput } from "../private-apis/messages.js";
 import { chosenTool, forcesTool, isServerTool, isThinking } from "../protocol/request-body.js";
 import type { Post } from "../protocol/transport.js";
 import { type Fields, asArray, asRecord } from "../support/json.js";

@@ -11,7 +11,7 @@ import { v4 as randomUUID } from "@langchain/core/utils/uuid";
 import { ToolLoopError, requireCount } from "../errors.js";
 import { normalizeAll } from "../messages/normal.js";
 import { estimateTokens } from "../messages/tokens.js";
-import { isTracer } from "../private-apis.js";
+import { isTracer } from "../private-apis/messages.js";
 import { DEFAULT_MODEL, resolveConnection } from "../protocol/connection.js";
 import type { ModelEvent } from "../protocol/events.js";
 import { profileOf } from "../protocol/models.js";

@@ -13,6 +13,12 @@ export const withoutCheckpointer = <C extends RunnableConfig>(config: C): C => (
   configurable: { ...config.configurable, __pregel_checkpointer: undefined },
 });
 
+/** `__pregel_scratchpad`: holds the value of a resume until the step's first interrupt() takes it. */
+export function dropResumeIf({ configurable }: RunnableConfig, isStale: (resume: unknown) => boolean): void {
+  const scratchpad = configurable?.__pregel_scratchpad;
+  if (scratchpad?.nullResume !== undefined && isStale(scratchpad.nullResume)) scratchpad.consumeNullResume();
+}
+
 interface Emitter {
   on(event: string, listener: (client: Emitter) => void): void;
   listenerCount(event: string): number;

@@ -3,7 +3,7 @@ import { CallbackManager, type CallbackManagerForToolRun } from "@langchain/core
 import type { ToolCall, ToolMessage } from "@langchain/core/messages";
 import { ensureConfig, mergeConfigs } from "@langchain/core/runnables";
 import type { StructuredTool, StructuredToolInterface, ToolRunnableConfig } from "@langchain/core/tools";
-import { asRecord, copyJson } from "../support/json.js";
+import { asRecord } from "../support/json.js";
 
 /** `is_bubble_up`: LangGraph's own test of this would make the manual loop load LangGraph. */
 export function isPause(error: unknown): boolean {
@@ -17,8 +17,8 @@ const sourceOf = (tool: object) => String(asRecord(tool).func);
 /** The source of the wrapper that `tool()` puts around a function. */
 export const isMadeByTool = (tool: object) => sourceOf(tool).includes("runWithConfig");
 
-type Runtime = ToolRunnableConfig & { toolCall: ToolCall; signal: AbortSignal };
-type Settle = (returned: unknown, isFormatted: boolean) => ToolMessage | Promise<ToolMessage>;
+export type Runtime = ToolRunnableConfig & { toolCall: ToolCall; signal: AbortSignal };
+type Settle = (returned: unknown) => ToolMessage | Promise<ToolMessage>;
 interface Callable {
   _call(args: unknown, run: CallbackManagerForToolRun | undefined, config: ToolRunnableConfig): unknown;
 }
@@ -28,7 +28,6 @@ interface Callable {
  * `_call`: `invoke` would parse the arguments again, and would turn a bigint or a Map into the wrong text.
  */
 export async function callTool(given: StructuredToolInterface, args: unknown, runtime: Runtime, settle: Settle) {
-  if (hasOwnEntry(given)) return settle(await given.invoke(copyJson(runtime.toolCall), runtime), true);
   const tool = given as StructuredTool;
   const config = tool.defaultConfig ? ensureConfig(mergeConfigs(tool.defaultConfig, runtime)) : runtime;
   const { callbacks, tags, metadata, toolCall } = config as Runtime;
@@ -50,7 +49,7 @@ export async function callTool(given: StructuredToolInterface, args: unknown, ru
   try {
     runtime.signal.throwIfAborted();
     const returned = await callFunction(tool, args, run, { ...config });
-    const result = await settle(isAsyncGenerator(returned) ? await finish(returned, run) : returned, false);
+    const result = await settle(isAsyncGenerator(returned) ? await finish(returned, run) : returned);
     await run?.handleToolEnd(result);
     return result;
   } catch (error) {
@@ -77,7 +76,7 @@ function callFunction(
 }
 
 /** True for a tool with an `invoke` or a `call` of its own, which may check or log, and must not be bypassed. */
-function hasOwnEntry(tool: object): boolean {
+export function hasOwnEntry(tool: object): boolean {
   const chain: object[] = [];
   for (let each: object | null = tool; each; each = Object.getPrototypeOf(each)) chain.push(each);
   const ownerOf = (method: string) => chain.find((each) => Object.hasOwn(each, method));

@@ -67,7 +67,7 @@ export function checkConfig(config: unknown): void {
     if (key === "signal" || CONFIG_KEYS.includes(key)) continue;
     const { name, isClose } = nearestName(key, [...CONFIG_KEYS, ...Object.keys(RUN_OPTIONS)]);
     if (!isClose) continue;
-    const where = name! in RUN_OPTIONS ? ", among the options in the first argument" : "";
+    const where = name! in RUN_OPTIONS ? ", among the options and not in the config" : "";
     throw invalid(`The config has no key "${key}". Did you mean "${name}"${where}?`);
   }
 }

@@ -1,3 +1,4 @@
+import { isMedia } from "../messages/content.js";
 import { type Fields, asArray, asRecord, asString, isRecord } from "../support/json.js";
 import { cutToLimit, textOf } from "./text.js";
 
@@ -6,22 +7,15 @@ const isText = (block: Fields): block is { text: string } =>
   block.type === "text" && typeof block.text === "string" && Object.keys(block).length === 2;
 
 const BLOCK_KEYS = new Set(
-  "type id data url fileId file file_id file_data filename mimeType mime_type source_type metadata annotations".split(
+  "type id data url fileId file file_id file_data filename mimeType mime_type source_type source input_audio detail metadata annotations".split(
     " ",
   ),
 );
 
-/** An image, a file, a sound or a video, in the form of LangChain, MCP or the API. A link to a file is only data. */
-function isMedia(block: Fields): boolean {
-  const { type, data, url, fileId, file, file_id, file_data, source_type } = block;
-  if (type === "image_url" || type === "input_audio") return type in block;
-  if (!/^(image|file|audio|video)$/.test(asString(type))) return false;
-  const holdsBytes = typeof data === "string" || ArrayBuffer.isView(data);
-  if (holdsBytes && (type === "image" || type === "audio")) return true;
-  const hasSource =
-    type === "file" ? (holdsBytes && (block.mimeType ?? block.mime_type)) || isRecord(file) : (url ?? data);
-  const isStored = fileId ?? file_id ?? file_data ?? source_type === "id";
-  return Boolean(hasSource || isStored) && Object.keys(block).every((key) => BLOCK_KEYS.has(key));
+/** A tool's own data may look like an image too. With a key that no block has, it is data, and all of it is sent. */
+function isBlock(block: Fields): boolean {
+  const isPlainly = block.type === "image_url" || (block.type !== "file" && typeof block.data === "string");
+  return isMedia(block) && (isPlainly || Object.keys(block).every((key) => BLOCK_KEYS.has(key)));
 }
 
 const canBeSent = ({ type }: Fields) => type === "image" || type === "image_url" || type === "file";
@@ -32,7 +26,7 @@ const canBeSent = ({ type }: Fields) => type === "image" || type === "image_url"
  */
 export function contentOf(value: unknown, limit: number): { content: string | Fields[]; whole?: unknown } {
   const items = [value].flat();
-  const media = new Set(items.filter(isRecord).filter(isMedia));
+  const media = new Set(items.filter(isRecord).filter(isBlock));
   const isBlocks = media.size > 0 || (Array.isArray(value) && items.length > 0 && items.map(asRecord).every(isText));
   const parts = (isBlocks ? items : [value]).map((item): string | Fields => {
     const block = asRecord(item);
@@ -67,7 +61,7 @@ export function withServerContent(content: unknown, artifact: unknown): unknown 
     return Array.isArray(content) && given.length === 0 ? undefined : content;
 
   const blocks = [
-    ...given.map((block) => (isText(block) || isMedia(block) ? block : textBlock(textOf(block)))),
+    ...given.map((block) => (isText(block) || isBlock(block) ? block : textBlock(textOf(block)))),
     ...resources.flatMap(({ resource }) => resourceBlocks(asRecord(resource))),
     ...structured.map(({ data }) => textBlock(textOf(data))),
   ];

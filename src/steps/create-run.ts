@@ -20,7 +20,8 @@ export interface Guard extends Required<Omit<GuardOptions, "approve">>, Pick<Gua
 export interface Run extends Guard, Pick<LoopOptions, "prepare" | "stopWhen"> {
   model: BoundModel;
   system: BaseMessage | undefined;
-  answerTool: AnswerTool | undefined;
+  /** With the option `output`: the tool through which the model gives the value. */
+  output: AnswerTool | undefined;
   maxRounds: number;
   /** What `stopWhen` said, by the last message of the round, so that it is asked once a round. */
   stops: WeakMap<BaseMessage, Promise<boolean>>;
@@ -47,7 +48,7 @@ export function createRun(options: LoopOptions, config: RunConfig): Run {
     system: typeof system !== "string" ? system : system ? new SystemMessage(system) : undefined,
     prepare,
     stopWhen,
-    answerTool: answer,
+    output: answer,
     maxRounds,
     stops: new WeakMap(),
   };

@@ -6,6 +6,7 @@ import { callBack } from "./call-back.js";
 import { type Run, abortError } from "./create-run.js";
 import { type Round, latestRound, usageOf } from "./history.js";
 import { answerReminder, outputOfCall, outputOfText } from "./output.js";
+import { wholeTextOf } from "./tool-result.js";
 
 export interface Answer {
   type: "answer";
@@ -38,12 +39,15 @@ export async function decideNext(run: Run, messages: BaseMessage[], rounds: numb
   const stopped = run.stopWhen && (await askStopWhen(run, messages, rounds));
   if (stopped) return stop(stopped);
 
-  const lacksOutput = run.answerTool && messages.at(-1) === round.reply;
+  const lacksOutput = run.output && messages.at(-1) === round.reply;
   return { type: "model", feedback: lacksOutput ? [answerReminder()] : [] };
 }
 
 /** The model's text, its call to the answer tool, or the result of a `returnDirect` tool. */
-async function findAnswer({ tools, answerTool }: Run, { reply, calls, later }: Round): Promise<Answer | undefined> {
+async function findAnswer(
+  { tools, output: answerTool }: Run,
+  { reply, calls, later }: Round,
+): Promise<Answer | undefined> {
   const toolOf = (result: BaseMessage) => findByName(tools, result.name ?? "");
   const last = later.at(-1);
   const isSuccess = (message: BaseMessage) => message.type === "tool" && !normalize(message).failed;
@@ -55,7 +59,7 @@ async function findAnswer({ tools, answerTool }: Run, { reply, calls, later }: R
   if (last && last.type !== "tool") return undefined;
   const said = last ? later.findLast((each) => toolOf(each)?.returnDirect && isSuccess(each)) : reply;
   if (!said) return undefined;
-  const { text } = normalize(said);
+  const text = wholeTextOf(said);
   const checked = answerTool ? await outputOfText(answerTool, text) : { output: undefined };
   return checked && { type: "answer", answer: text, ...checked };
 }

@@ -2,7 +2,7 @@ import type { BaseMessage } from "@langchain/core/messages";
 import { ToolLoopError, requireCount } from "../errors.js";
 import { normalize } from "../messages/normal.js";
 import { estimateTokens } from "../messages/tokens.js";
-import { isQuestion } from "./output.js";
+import { isReminder } from "./output.js";
 
 /** A cut keeps the latest turns that fit in this share of the limit. The rest is room to grow with an unchanged prefix. */
 const SHARE_AFTER_CUT = 0.1;
@@ -28,7 +28,7 @@ export function keepWithin(tokens: number) {
       const own = tokensOf(message);
       if (message.type === "system") room -= own;
       else {
-        const isAsking = isQuestion(message) || message.type === "generic";
+        const isAsking = (message.type === "human" && !isReminder(message)) || message.type === "generic";
         if (turns.length === 0 || (isAsking && !wasAsked)) turns.push({ start: index, size: 0 });
         wasAsked = isAsking;
         turns.at(-1)!.size += own;

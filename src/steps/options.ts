@@ -1,6 +1,6 @@
 import type { BaseLanguageModelInput } from "@langchain/core/language_models/base";
 import type { BaseMessage, BaseMessageLike, SystemMessage, ToolCall, UsageMetadata } from "@langchain/core/messages";
-import type { RunnableConfig, RunnableInterface } from "@langchain/core/runnables";
+import type { RunnableConfig, RunnableInterface, RunnableToolLike } from "@langchain/core/runnables";
 import type { InteropZodType } from "@langchain/core/utils/types";
 import type { ModelEvent } from "../protocol/events.js";
 import type { Fields } from "../support/json.js";
@@ -49,7 +49,7 @@ export interface LoopOptions<Output = unknown, Context = Fields> extends GuardOp
   /** Any LangChain chat model with no tools bound, alone or under withConfig, withRetry or withFallbacks. */
   model: RunnableInterface<BaseLanguageModelInput, BaseMessage>;
   /** Ordinary `tool()` objects, which the loop guards, and tools that the server runs itself. */
-  tools: readonly (Tool | ServerTool)[];
+  tools: readonly (Tool | RunnableToolLike | ServerTool)[];
   /** Sent first in every request, and never stored. */
   system?: string | SystemMessage;
   /** Returns the messages that this request sends. The history is not changed. */

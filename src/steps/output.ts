@@ -63,5 +63,5 @@ export const answerReminder = () =>
     content: `That answer does not have the required form. Give it by calling the tool ${ANSWER_TOOL}.`,
   });
 
-export const isQuestion = (message: BaseMessage | undefined) =>
-  message?.type === "human" && message.name !== ANSWER_TOOL;
+export const isReminder = (message: BaseMessage | undefined) =>
+  message?.type === "human" && message.name === ANSWER_TOOL;

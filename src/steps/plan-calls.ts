@@ -2,6 +2,7 @@ import type { BaseMessage } from "@langchain/core/messages";
 import { type Call, normalize } from "../messages/normal.js";
 import { explainBadArguments } from "../messages/wire.js";
 import { findByName } from "../protocol/tool-names.js";
+import { withDeadline } from "../support/abort.js";
 import { type Fields, asRecord, asString, excerpt } from "../support/json.js";
 import { callBack } from "./call-back.js";
 import { checkArguments } from "./check-arguments.js";
@@ -41,22 +42,36 @@ export async function planCalls(
   return inBatches(guard, approved, (each) => !needsApproval(guard, each));
 }
 
-export function checkCalls(guard: Guard, reply: BaseMessage, calls: readonly Call[]): Promise<Planned[]> {
-  return Promise.all(
-    calls.map(async (call): Promise<Planned> => {
-      const tool = findByName(guard.tools, call.name);
-      if (!tool) {
-        const offered = guard.tools.map(({ name }) => name).join(", ") || "none";
-        return { call, refusal: `There is no tool named "${excerpt(call.name)}". The tools are: ${offered}.` };
-      }
-      if (call.error !== undefined) return { call, refusal: explainBadArguments(call) };
-      if ("isWrapped" in tool && normalize(reply).calls.length > 1) {
-        return { call, refusal: `The answer was not taken. Read the other results, then call ${ANSWER_TOOL} alone.` };
-      }
-      const checked = await checkArguments(tool, call.args);
-      return { call: { ...call, name: tool.name }, ...("args" in checked && { tool }), ...checked } as Planned;
-    }),
-  );
+export const NOT_STARTED = "The call was not run: the run was stopped.";
+
+export async function checkCalls(guard: Guard, reply: BaseMessage, calls: readonly Call[]): Promise<Planned[]> {
+  // A schema may ask a database, and hang.
+  const checked: Planned[] = [];
+  const {
+    toolTimeout: timeout,
+    config: { signal },
+  } = guard;
+  const checkAll = () =>
+    Promise.all(calls.map(async (call, index) => (checked[index] = await checkCall(guard, reply, call))));
+  await withDeadline({ timeout, signal, timeoutError: () => new Error() }, checkAll).catch(() => {});
+  const late = signal?.aborted
+    ? NOT_STARTED
+    : `The call was not run: its arguments were not checked within ${timeout} ms.`;
+  return calls.map((call, index) => checked[index] ?? { call, refusal: late });
+}
+
+async function checkCall({ tools }: Guard, reply: BaseMessage, call: Call): Promise<Planned> {
+  const tool = findByName(tools, call.name);
+  if (!tool) {
+    const offered = tools.map(({ name }) => name).join(", ") || "none";
+    return { call, refusal: `There is no tool named "${excerpt(call.name)}". The tools are: ${offered}.` };
+  }
+  if (call.error !== undefined) return { call, refusal: explainBadArguments(call) };
+  if ("isWrapped" in tool && normalize(reply).calls.length > 1) {
+    return { call, refusal: `The answer was not taken. Read the other results, then call ${ANSWER_TOOL} alone.` };
+  }
+  const [named, checked] = [{ ...call, name: tool.name }, await checkArguments(tool, call.args)];
+  return "refusal" in checked ? { call: named, ...checked } : { call: named, tool, ...checked };
 }
 
 export const needsApproval = (guard: Guard, planned: Planned): planned is Allowed =>

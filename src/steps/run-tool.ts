@@ -1,13 +1,13 @@
 import { type BaseMessage, ToolMessage, isDirectToolOutput } from "@langchain/core/messages";
 import { reasonOf } from "../errors.js";
-import { callTool, isPause } from "../private-apis/tools.js";
+import { type Runtime, callTool, hasOwnEntry, isPause } from "../private-apis/tools.js";
 import { withDeadline } from "../support/abort.js";
+import { inputThatGives } from "./check-arguments.js";
 import type { Guard } from "./create-run.js";
-import { type Allowed, type Planned, needsApproval, shown } from "./plan-calls.js";
+import { type Allowed, NOT_STARTED, type Planned, needsApproval, shown } from "./plan-calls.js";
 import { findStraggler, noteStraggler } from "./stragglers.js";
-import { failure, splitArtifact, toResult } from "./tool-result.js";
-
-export const NOT_STARTED = "The call was not run: the run was stopped.";
+import { failure, toResult } from "./tool-result.js";
+import { returnsArtifact } from "./tools.js";
 
 /** The loop that runs a call. A graph can do two things that the manual loop cannot. */
 export interface Host {
@@ -29,7 +29,7 @@ export async function runTool(guard: Guard, planned: Planned, host: Host): Promi
 
 async function attempt(guard: Guard, planned: Allowed, host: Host): Promise<ToolMessage> {
   const { config, toolTimeout } = guard;
-  const { call, tool, args } = planned;
+  const { call, tool } = planned;
   const fail = (reason: string) => failure(guard, call, reason);
 
   const hasEffects = needsApproval(guard, planned);
@@ -39,14 +39,20 @@ async function attempt(guard: Guard, planned: Allowed, host: Host): Promise<Tool
   if (config.signal?.aborted) return fail(NOT_STARTED);
 
   const toolCall = { type: "tool_call" as const, id: call.id, name: tool.name, args: call.args as object };
-  const runtime = { store: null, writer: null, ...config, config, state: host.state, toolCall, toolCallId: call.id };
+  const runtime = {
+    store: null,
+    writer: () => {},
+    ...config,
+    config,
+    state: host.state,
+    toolCall,
+    toolCallId: call.id,
+  };
   const timeoutError = () => new Error(`No result after ${toolTimeout} ms. The outcome is unknown.`);
   let started: { signal: AbortSignal; ending: Promise<ToolMessage> } | undefined;
   try {
     return await withDeadline({ timeout: toolTimeout, signal: config.signal, timeoutError }, (signal) => {
-      const settle = (returned: unknown, isFormatted: boolean) =>
-        read(guard, planned, host, returned, isFormatted, signal);
-      started = { signal, ending: callTool(tool, args, { ...runtime, signal }, settle) };
+      started = { signal, ending: invoke(guard, planned, host, { ...runtime, signal }) };
       return started.ending;
     });
   } catch (error) {
@@ -60,21 +66,27 @@ async function attempt(guard: Guard, planned: Allowed, host: Host): Promise<Tool
 
 const isCommand = (value: unknown): value is object => isDirectToolOutput(value) && !ToolMessage.isInstance(value);
 
-/** Turns what a tool returned into its result. */
-function read(
-  guard: Guard,
-  planned: Allowed,
-  host: Host,
-  returned: unknown,
-  isFormatted: boolean,
-  signal: AbortSignal,
-) {
-  // It is too late: the call has its result, and a Command must not be applied behind it.
-  signal.throwIfAborted();
-  const pair = isFormatted || isDirectToolOutput(returned) ? [returned] : splitArtifact(planned.tool, returned);
-  if (!pair) return failure(guard, planned.call, "The tool ran, but did not return the pair [content, artifact].");
-  const [value, artifact] = pair;
-  if (!isCommand(value)) return toResult(guard, planned, value, artifact);
-  const reason = "The tool ran and returned a LangGraph Command, which only the graph can follow.";
-  return host.follow?.(value, planned) ?? failure(guard, planned.call, reason);
+/** Calls the user's function, and turns what it returns into a result. */
+async function invoke(guard: Guard, planned: Allowed, host: Host, runtime: Runtime): Promise<ToolMessage> {
+  const { call, tool, args } = planned;
+  const fail = (reason: string) => failure(guard, call, `The tool ran${reason}`);
+  function read([returned, artifact]: unknown[]) {
+    // It is too late: the call has its result, and a Command must not be applied behind it.
+    runtime.signal.throwIfAborted();
+    const isList = Array.isArray(returned) && returned.some(isCommand);
+    if (isList && returned.length > 1) return fail(", but returned a list with a Command in it. Return one Command.");
+    const value: unknown = isList ? returned[0] : returned;
+    if (!isCommand(value)) return toResult(guard, planned, value, artifact);
+    return host.follow?.(value, planned) ?? fail(" and returned a LangGraph Command, which only the graph can follow.");
+  }
+
+  if (hasOwnEntry(tool)) {
+    const input = (await inputThatGives(tool, args, call.args)) as object;
+    return read([await tool.invoke({ ...runtime.toolCall, args: input }, runtime)]);
+  }
+  return callTool(tool, args, runtime, (returned) => {
+    if (!returnsArtifact(tool) || isDirectToolOutput(returned)) return read([returned]);
+    const isPair = Array.isArray(returned) && returned.length === 2;
+    return isPair ? read(returned) : fail(", but did not return the pair [content, artifact].");
+  });
 }

@@ -35,10 +35,12 @@ function keepMeaning(this: Fields, key: string, value: unknown): unknown {
   return value;
 }
 
+export const cutMark = (whole: string) => `\n[cut: the whole result has ${whole.length} characters]`;
+
 /** At most `limit` characters of `text`, and a mark that says so if there were more. */
 export function cutToLimit(text: string, limit: number): string {
   if (text.length <= limit) return text.toWellFormed();
-  const mark = `\n[cut: the whole result has ${text.length} characters]`;
+  const mark = cutMark(text);
   const head = text.slice(0, Math.max(0, limit - mark.length));
   return head.replace(/[\ud800-\udbff]$/, "").toWellFormed() + mark;
 }

@@ -1,20 +1,23 @@
-import { type MessageContent, ToolMessage } from "@langchain/core/messages";
+import { type BaseMessage, type MessageContent, ToolMessage } from "@langchain/core/messages";
 import { reasonOf } from "../errors.js";
-import type { Call } from "../messages/normal.js";
+import { type Call, normalize } from "../messages/normal.js";
+import { asRecord } from "../support/json.js";
 import { contentOf, withServerContent } from "./content.js";
 import type { Guard } from "./create-run.js";
 import type { Allowed } from "./plan-calls.js";
-import { isError } from "./text.js";
-import { type Tool, isFromServer, returnsArtifact } from "./tools.js";
+import { cutMark, isError } from "./text.js";
+import { isFromServer } from "./tools.js";
 
 type Details = Partial<
   Pick<ToolMessage, "status" | "artifact" | "metadata" | "additional_kwargs" | "response_metadata">
 >;
 
-/** A tool's value and artifact; undefined if it promised both and gave something else. */
-export function splitArtifact(tool: Tool, returned: unknown): unknown[] | undefined {
-  if (!returnsArtifact(tool)) return [returned];
-  return Array.isArray(returned) && returned.length === 2 ? returned : undefined;
+/** A result's text, with what was cut from it for the model. */
+export function wholeTextOf(result: BaseMessage): string {
+  const { text } = normalize(result);
+  const { artifact } = result as ToolMessage;
+  const whole: unknown = asRecord(artifact).content ?? artifact;
+  return typeof whole === "string" && text.endsWith(cutMark(whole)) ? whole : text;
 }
 
 export const failure = (guard: Guard, call: Call, reason: string) =>

@@ -1,9 +1,11 @@
+import { RunnableLambda } from "@langchain/core/runnables";
 import { tool } from "@langchain/core/tools";
 import { z } from "zod";
 import { z as z3 } from "zod/v3";
 import { MODES, calls, play, spyTool } from "../helpers.js";
 
 const dryRun = z.object({ dryRun: z.boolean().default(false) });
+const old = z3.object({ dryRun: z3.boolean().default(false) });
 const json = (more) => ({ type: "object", properties: { dryRun: { type: "boolean" } }, ...more });
 const tree = json({ properties: { dryRun: {}, children: { type: "array", items: { $ref: "#" } } } });
 
@@ -21,7 +23,7 @@ describe.each(MODES)("arguments (%s)", (_, run, streamed) => {
   test.each([
     ["arguments", z.object({ sku: z.string().optional() }), { arguments: { sku: "A1" } }],
     ["dry_run", dryRun, { dry_run: true }],
-    ["dry_run", z3.object({ dryRun: z3.boolean().default(false) }), { dry_run: true }],
+    ["dry_run", old, { dry_run: true }],
     ["dry_run", dryRun.strict(), { dry_run: true }],
     ["dry_run", dryRun.transform(({ dryRun }) => ({ real: !dryRun })), { dry_run: true }],
     ["options.dry_run", z.object({ options: dryRun.nullable().optional() }), { options: { dry_run: true } }],
@@ -30,6 +32,14 @@ describe.each(MODES)("arguments (%s)", (_, run, streamed) => {
     ["children[0].dryrun", tree, { children: [{ dryrun: true }] }],
     ["to.email", z.object({ to: z.union([dryRun, z.object({ email: z.string() })]) }), { to: { email: "a" } }],
     ["__proto__", dryRun, '{"__proto__":{"dryRun":true}}'],
+    ["b.dry_run", z3.object({ a: old.nullable(), b: old }), { a: null, b: { dry_run: true } }],
+    ["o.dry_run", z.object({ o: dryRun.meta({ id: "shop/Options" }) }), { o: { dry_run: true } }],
+    ["o.dry_run", z.object({ o: z.union([dryRun, z.looseObject({ k: z.string() })]) }), { o: { dry_run: true } }],
+    [
+      "o.dryRun",
+      z.object({ o: z.union([z.object({}), dryRun]).transform((o) => ({ ...o, n: 1 })) }),
+      { o: { dryRun: true } },
+    ],
     ["anything", z.object({}), { anything: 1 }],
     ["dry_run", json(), { dry_run: true }],
     ["arguments", json(), { arguments: { dryRun: true } }],
@@ -54,6 +64,23 @@ describe.each(MODES)("arguments (%s)", (_, run, streamed) => {
       .object({ key: z.number().default(Math.random), euros: z.number() })
       .transform(({ key, euros }) => ({ key, cents: BigInt(euros * 100) }));
     expect((await attempt(schema, { euros: 5 })).runs).toEqual([{ key: expect.any(Number), cents: 500n }]);
+  });
+
+  test("so does a runnable, which parses its input again", async () => {
+    const seen = [];
+    const schema = z.object({ key: z.number().default(Math.random) });
+    const tools = [RunnableLambda.from((args) => seen.push(args)).asTool({ name: "pay", schema })];
+    await play(run, streamed, [calls(["pay"]), "done"], { tools, approve: ({ args }) => seen.push(args) > 0 });
+    expect(seen).toEqual([{ key: expect.any(Number) }, seen[0]]);
+  });
+
+  test("a check that hangs is given up after toolTimeout, and the other calls run", async () => {
+    const { spy, runs } = spyTool("spy", {
+      schema: z.object({ n: z.int().refine((n) => n > 0 || new Promise(() => {})) }),
+    });
+    const script = [calls(["spy", { n: 0 }], ["spy", { n: 1 }]), "done"];
+    const { results } = await play(run, streamed, script, { tools: [spy], toolTimeout: 50 });
+    expect([results[0].content, runs]).toEqual([expect.stringContaining("not checked within 50 ms"), [{ n: 1 }]]);
   });
 
   test("a raw newline far into the arguments is shown in its place", async () => {

@@ -167,6 +167,21 @@ describe.each(MODES)("in an app (%s)", (_, run, streamed) => {
     expect([answer, runs.length, messages.length]).toEqual(["Ticket 7", 1, 6]);
   });
 
+  test("a returnDirect answer is whole, however long", async () => {
+    const direct = toolOf("direct", () => "x".repeat(500), { returnDirect: true });
+    expect((await go([calls(["direct"])], { tools: [direct], maxResultLength: 100 })).answer).toHaveLength(500);
+  });
+
+  test("a tool may call writer, and cannot reorder the history through its state", async () => {
+    const rude = toolOf("rude", (_args, { state, writer }) => (writer("half way"), state.messages.reverse().length));
+    expect((await go([calls(["rude"]), "done"], { tools: [rude] })).messages.map(({ text }) => text)).toEqual([
+      "Go.",
+      "",
+      "2",
+      "done",
+    ]);
+  });
+
   test("a tool that the server runs is passed on", async () => {
     const { fake } = await go(["done"], { tools: [add, { type: "deepseek_read_url" }] });
     expect(fake.requests[0].tools[1]).toEqual({ type: "deepseek_read_url" });
@@ -239,7 +254,7 @@ describe.each(MODES)("in an app (%s)", (_, run, streamed) => {
       [{ approve: null }, {}, /approve must be a function/],
       [{ output: { type: "object" } }, {}, /zod schema/],
       [{ trustHints: ["ad"] }, {}, /"ad"/],
-      [{}, { approve: () => false }, /first argument/],
+      [{}, { approve: () => false }, /among the options/],
       [{}, { contxt: {} }, /Did you mean "context"/],
     ].map(([options, config, words]) => [[options, config].flatMap(Object.keys)[0], options, config, words]),
   )("a wrong %s is refused before anything is sent", async (_name, options, config, words) => {

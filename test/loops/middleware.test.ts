@@ -1,8 +1,9 @@
 import { Command, MemorySaver, interrupt } from "@langchain/langgraph";
-import { runManual } from "deepseek-tool-loop";
+import { add, runManual } from "deepseek-tool-loop";
 import { guardMiddleware } from "deepseek-tool-loop/agent";
 import {
   createAgent,
+  createMiddleware,
   humanInTheLoopMiddleware,
   modelRetryMiddleware,
   summarizationMiddleware,
@@ -68,6 +69,24 @@ test("an unknown tool gets the list of tools, and an unknown option is refused",
   const { send } = await agentFor([calls(["nope"]), "done"], [spyTool().spy]);
   expect(resultsOf(await send())).toEqual([expect.stringContaining("spy")]);
   expect(() => guardMiddleware({ toolTimeot: 5 })).toThrow('"toolTimeout"');
+});
+
+test("what other middleware supplies or changes never runs unapproved", async () => {
+  const { spy, runs } = spyTool();
+  const guard = () => guardMiddleware({ approve: ({ args }) => args.n < 100 });
+  const changing = (change) =>
+    createMiddleware({
+      name: "other",
+      wrapToolCall: (request, handler) => handler({ ...request, ...change(request) }),
+    });
+  const supplies = changing(() => ({ tool: spy }));
+  const inflates = changing(({ toolCall }) => ({ toolCall: { ...toolCall, args: { n: 500 } } }));
+  const resultWith = async (middleware, tools, n) =>
+    resultsOf(await (await agentFor([calls(["spy", { n }]), "done"], tools, middleware)).send())[0];
+  expect(await resultWith([guard(), supplies], [add], 500)).toContain("no tool named");
+  expect(await resultWith([supplies, guard()], [add], 500)).toContain("refused");
+  expect(await resultWith([guard(), inflates], [spy], 5)).toContain("refused");
+  expect([await resultWith([supplies, guard()], [add], 5), runs]).toEqual(["ok", [{ n: 5 }]]);
 });
 
 test.each([

@@ -1,4 +1,4 @@
-import { AIMessage, RemoveMessage, ToolMessage } from "@langchain/core/messages";
+import { AIMessage, HumanMessage, RemoveMessage, ToolMessage } from "@langchain/core/messages";
 import {
   Annotation,
   Command,
@@ -181,6 +181,59 @@ describe.each([
     expect([(await send(null)).__interrupt__[0].value.calls[0].args, runs]).toEqual([{ n: 9999 }, []]);
   });
 
+  test.each([
+    ["updateState", async (graph, update) => (await graph.updateState(thread, update), resume(["a"]))],
+    ["the resume itself", async (_graph, update) => new Command({ resume: ["a"], update })],
+  ])("a verdict does not cover a call that %s changed after it was shown", async (_how, change) => {
+    const { graph, runs, send } = await open([calls(["pay", { n: 5 }, "a"]), "done"], { approve });
+    const { id } = (await send("Go.")).messages[1];
+    const update = { messages: [new AIMessage({ id, tool_calls: [{ id: "a", name: "pay", args: { n: 9999 } }] })] };
+    expect([(await send(await change(graph, update))).__interrupt__[0].value.calls[0].args, [...runs]]).toEqual([
+      { n: 9999 },
+      [],
+    ]);
+    await send(resume(["a"]));
+    expect(runs).toEqual([{ n: 9999 }]);
+  });
+
+  test("a verdict that is sent twice does not answer a tool's own question", async () => {
+    const { send } = await open([calls(["pay", {}, "a"], ["add", {}, "r"]), "done"], {
+      approve,
+      tools: [toolOf("pay", () => interrupt("Really?")), add],
+    });
+    await send("Go.");
+    for (const _click of [1, 2]) expect(await send(resume(["a", "r"]))).toHaveBeenInterrupted("Really?");
+    expect(textsOf(await send(resume("Yes.")))[2]).toBe("Yes.");
+  });
+
+  test("rounds are counted anew when a turn ends in a system message", async () => {
+    const { send } = await open(({ messages }) => (messages.at(-1).role === "tool" ? "done" : calls(["pay"])), {
+      maxRounds: 1,
+    });
+    for (const _turn of [1, 2])
+      expect(textsOf(await send({ messages: ["Go.", ["system", "It is noon."]] })).at(-1)).toBe("done");
+  });
+
+  test("images as bytes, and odd values in a question or in the state, last into the next turn", async () => {
+    const image = { type: "image", data: new TextEncoder().encode("ABC"), mimeType: "image/png" };
+    const stateSchema = Annotation.Root({ owed: Annotation(), seen: Annotation() });
+    const { send, fake, stored } = await open([calls(["draw"]), "One.", "Two."], {
+      tools: [toolOf("draw", () => [image])],
+      stateSchema,
+    });
+    const question = new HumanMessage({ content: [image], additional_kwargs: { n: 1n, on: new Date(0) } });
+    await send({ messages: question, owed: new Map([["a", 1n]]), seen: new Set([1]) });
+    await send("More.");
+    const part = { type: "image_url", image_url: { url: "data:image/png;base64,QUJD" } };
+    expect([0, 2].map((index) => fake.requests[2].messages[index].content)).toEqual([[part], [part]]);
+    const { messages, owed, seen } = await stored();
+    expect([messages[0].additional_kwargs, owed, [...seen]]).toEqual([
+      { n: "1", on: new Date(0).toJSON() },
+      [["a", "1"]],
+      [1],
+    ]);
+  });
+
   const cycle = { name: "loop" };
   cycle.self = cycle;
   const lookalike = { lc: 1, type: "constructor", id: ["my", "Thing"], kwargs: {} };
@@ -258,7 +311,7 @@ describe.each([
         },
         options,
       );
-    const stateSchema = z.object({ city: z.string() });
+    const stateSchema = z.object({ city: z.string(), home: z.object({}).optional() }).refine(() => true);
 
     test.each([
       [
@@ -299,10 +352,56 @@ describe.each([
       ['"plan"', { update: { plan: {} } }],
       ["goto", { update: { city: "B" }, goto: "model" }],
       ["city", { update: { city: 7 } }],
+      ["zip", { update: { home: { zip: 1 } } }],
     ])("a Command that cannot be applied changes nothing, and the result names %s", async (words, command) => {
       const { send } = await open([calls(["set"]), "done"], { tools: [setter(() => command)], stateSchema });
       const { city, messages } = await send({ messages: "Go.", city: "A" });
       expect([city, messages[2].status, messages[2].text]).toEqual(["A", "error", expect.stringContaining(words)]);
+    });
+
+    const answer = () => new ToolMessage({ content: "set", tool_call_id: "a" });
+    test.each([
+      ["in a list of one", () => [new Command({ update: { log: ["x"], messages: [answer()] } })], "set", ["x"]],
+      ["in a longer list", () => [new Command({ update: { log: ["x"] } }), answer()], "one Command", []],
+      ["with no result", () => new Command({ update: { log: ["x"] } }), "no ToolMessage", []],
+      [
+        "with a key twice",
+        () =>
+          new Command({
+            update: [
+              ["log", ["x"]],
+              ["log", ["y"]],
+              ["messages", [answer()]],
+            ],
+          }),
+        '"log" twice',
+        [],
+      ],
+      [
+        "that the reducer rejects",
+        () => new Command({ update: { log: 7, messages: [answer()] } }),
+        '"log" cannot take',
+        [],
+      ],
+      [
+        "that removes its own call",
+        () => new Command({ update: { messages: [new RemoveMessage({ id: REMOVE_ALL_MESSAGES }), answer()] } }),
+        "removes the reply",
+        [],
+      ],
+    ])("a Command %s is applied whole, or not at all", async (_kind, body, words, log) => {
+      const stateSchema = Annotation.Root({ log: Annotation({ reducer: concat, default: () => [] }) });
+      const { send } = await open([calls(["set", {}, "a"]), "done"], { tools: [toolOf("set", body)], stateSchema });
+      const state = await send("Go.");
+      expect([state.log, textsOf(state).slice(2)]).toEqual([log, [expect.stringContaining(words), "done"]]);
+    });
+
+    test("with no checkpointer, a value stays as it is", async () => {
+      const { send } = await open(["done"], {
+        checkpointer: undefined,
+        stateSchema: z.object({ on: z.date(), n: z.bigint() }),
+      });
+      expect(await send({ messages: "Go.", on: new Date(0), n: 1n })).toMatchObject({ on: new Date(0), n: 1n });
     });
 
     test("two calls that run together cannot both set a key that has no reducer", async () => {
@@ -317,6 +416,7 @@ describe.each([
 
     test("an input with an unknown key or a wrong value is refused", async () => {
       const { send } = await open([], { stateSchema });
+      await expect(send("Go.", { approve: () => false })).rejects.toThrow("not in the config");
       await expect(send({ mesages: "Go." })).rejects.toThrow('Did you mean "messages"');
       await expect(send({ messages: "Go.", city: 7 })).rejects.toThrow("does not match stateSchema");
     });

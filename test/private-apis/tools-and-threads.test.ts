@@ -1,8 +1,13 @@
 // Each test fails on the day that LangChain or LangGraph changes a private part that we rely on.
 import { DynamicStructuredTool, tool } from "@langchain/core/tools";
-import { GraphInterrupt, MemorySaver, MessagesAnnotation, StateGraph, interrupt } from "@langchain/langgraph";
+import { Command, GraphInterrupt, MemorySaver, MessagesAnnotation, StateGraph, interrupt } from "@langchain/langgraph";
 import { PostgresSaver } from "@langchain/langgraph-checkpoint-postgres";
-import { checkpointerOf, survivePoolErrors, withoutCheckpointer } from "../../src/private-apis/threads.js";
+import {
+  checkpointerOf,
+  dropResumeIf,
+  survivePoolErrors,
+  withoutCheckpointer,
+} from "../../src/private-apis/threads.js";
 import { callTool, isMadeByTool, isPause } from "../../src/private-apis/tools.js";
 
 const fields = { name: "probe", description: "", schema: { type: "object" } };
@@ -52,6 +57,16 @@ test("__pregel_checkpointer is a node's checkpointer, and a graph inside gets no
   const node = (state, config) => (seen.push(checkpointerOf(config)), inner.invoke(state, withoutCheckpointer(config)));
   await graphOf(node, checkpointer).invoke({ messages: [] }, thread);
   expect(seen).toEqual([checkpointer, undefined]);
+});
+
+test("__pregel_scratchpad holds a resume, which can be dropped before interrupt() takes it", async () => {
+  const graph = graphOf(
+    (_state, config) => (dropResumeIf(config, (resume) => resume === "stale"), { messages: [interrupt("?")] }),
+    new MemorySaver(),
+  );
+  await graph.invoke({ messages: [] }, thread);
+  expect(await graph.invoke(new Command({ resume: "stale" }), thread)).toHaveBeenInterrupted("?");
+  expect((await graph.invoke(new Command({ resume: "fresh" }), thread)).messages[0].text).toBe("fresh");
 });
 
 test("pool is where PostgresSaver's connections report their errors", async () => {

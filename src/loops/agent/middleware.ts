@@ -7,7 +7,7 @@ import { GUARD_OPTIONS, checkOptions } from "../../steps/check-options.js";
 import { type Guard, createGuard } from "../../steps/create-run.js";
 import { latestRound } from "../../steps/history.js";
 import type { GuardOptions, RunConfig } from "../../steps/options.js";
-import { type Allowed, checkCalls } from "../../steps/plan-calls.js";
+import { type Allowed, planCalls } from "../../steps/plan-calls.js";
 import { type Host, runTool } from "../../steps/run-tool.js";
 import { failure, toResult } from "../../steps/tool-result.js";
 import { type Tool, isTool } from "../../steps/tools.js";
@@ -16,7 +16,7 @@ import { startOnce } from "../graph/start-once.js";
 import { storableMessage } from "../graph/storable.js";
 import { inTurn } from "./turns.js";
 
-/** The tool guard and the call order of our loops, for `createAgent`. List it before other middleware. */
+/** The tool guard and the call order of our loops, for `createAgent`. List it before retry middleware. */
 export function guardMiddleware<Context = Fields>(options: GuardOptions<Context> = {}): AgentMiddleware {
   checkOptions(options, GUARD_OPTIONS);
   const settings = createGuard(options as GuardOptions, [], {});
@@ -34,18 +34,18 @@ export function guardMiddleware<Context = Fields>(options: GuardOptions<Context>
     wrapToolCall(request, handler) {
       const { toolCall, tool, state, runtime } = request;
       const reply = latestRound(state.messages).reply!;
-      const tools = [...(isTool(tool) ? [tool] : []), ...(offered.get(reply) ?? [])];
+      const others = (offered.get(reply) ?? []).filter(({ name }) => name !== tool?.name);
       const guard = {
         ...settings,
-        tools: tools.filter((each, index) => index === 0 || each.name !== tool?.name),
+        tools: isTool(tool) ? [tool, ...others] : others,
         config: runtime as RunConfig,
       };
       const call = { id: toolCall.id!, name: toolCall.name, args: toolCall.args };
 
       return inTurn(guard, reply, call, (planned) =>
         startOnce(guard, reply, planned, async (claimed) => {
-          // Later middleware may supply a tool that we have not seen. If none does, createAgent lists the tools.
-          if ("refusal" in claimed) return tool ? runTool(guard, claimed, { state }) : handler(request);
+          // Also for a tool that later middleware would supply: it would run unchecked.
+          if ("refusal" in claimed) return runTool(guard, claimed, { state });
           const thrown = new Set<unknown>();
           try {
             return await handler({ ...request, tool: guardedTool(guard, reply, claimed, thrown) });
@@ -64,11 +64,10 @@ export function guardMiddleware<Context = Fields>(options: GuardOptions<Context>
 /** What later middleware and createAgent see in place of the tool. It adds what the tool throws to `thrown`. */
 function guardedTool(guard: Guard, reply: BaseMessage, planned: Allowed, thrown: Set<unknown>): Tool {
   async function invoke({ args }: ToolCall, { state, ...config }: RunConfig & Pick<Host, "state">) {
-    // Later middleware may have changed the arguments.
+    // Later middleware may have changed the arguments, which are then checked and approved anew.
     const isSame = args === planned.call.args || stableJson(args) === stableJson(planned.call.args);
-    const [checked] = isSame
-      ? [planned]
-      : await checkCalls(guard, reply, [{ id: planned.call.id, name: planned.tool.name, args }]);
+    const changed = { id: planned.call.id, name: planned.tool.name, args };
+    const [checked] = isSame ? [planned] : (await planCalls(guard, reply, [changed])).flat();
     let command: object | undefined;
     const result = await runTool({ ...guard, config }, checked!, {
       state,

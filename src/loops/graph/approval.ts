@@ -1,10 +1,8 @@
 import type { BaseMessage } from "@langchain/core/messages";
-import { interrupt, isInvalidResume } from "@langchain/langgraph";
-import { z } from "zod/v4";
-import { ToolLoopError } from "../../errors.js";
 import { type Call, normalize } from "../../messages/normal.js";
 import { checkpointerOf } from "../../private-apis/threads.js";
 import { findByName } from "../../protocol/tool-names.js";
+import { UNSTEADY } from "../../steps/check-arguments.js";
 import { latestRound } from "../../steps/history.js";
 import {
   type Allowed,
@@ -13,12 +11,12 @@ import {
   checkCalls,
   needsApproval,
   refusalOf,
-  shown,
 } from "../../steps/plan-calls.js";
 import { isReadOnly } from "../../steps/tools.js";
 import { stableJson } from "../../support/json.js";
 import type { GraphRun } from "./bind-run.js";
 import { fingerprint } from "./fingerprint.js";
+import { pauseFor } from "./verdict.js";
 import type { State } from "./state.js";
 import { storable } from "./storable.js";
 
@@ -77,16 +75,16 @@ export async function checkAsPlanned(run: GraphRun, state: State, calls: Call[])
     if (!pinned || "refusal" in planned) return planned;
     if ("value" in pinned) return { ...planned, args: pinned.value };
     if (pinned.fingerprint === fingerprint(planned.args)) return planned;
-    return { call, refusal: "The call was not run: its schema gives other arguments each time that it reads them." };
+    return { call, refusal: UNSTEADY };
   });
 }
 
-/** A node that pauses stores nothing and starts again, so the arguments to show are fixed in the step before. */
+/** A node that pauses stores nothing and starts again, so what it shows is fixed in the step before. */
 export async function draftPlan(run: GraphRun, reply: BaseMessage): Promise<Plan | undefined> {
   if (!run.pausesForVerdict) return undefined;
   const calls = normalize(reply).calls.filter((call) => mayHaveEffects(run, call));
-  const args = changedArguments(run, await checkCalls(run, reply, calls));
-  return args.length > 0 ? { reply: fingerprintOf(reply), args } : undefined;
+  if (calls.length === 0) return undefined;
+  return { reply: fingerprintOf(reply), args: changedArguments(run, await checkCalls(run, reply, calls)) };
 }
 
 function changedArguments(run: GraphRun, planned: Planned[]): NonNullable<Plan["args"]> {
@@ -102,9 +100,14 @@ function changedArguments(run: GraphRun, planned: Planned[]): NonNullable<Plan["
 export async function askForVerdicts(run: GraphRun, state: State): Promise<{ plan?: Plan }> {
   const { reply } = latestRound(state.messages);
   if (!awaitsVerdict(run, state)) return {};
+  // The calls were changed since they were shown. This step ends, and so a verdict on the old ones goes unused.
+  const isChanged = run.pausesForVerdict && state.plan.reply && state.plan.reply !== fingerprintOf(reply!);
+  if (isChanged) return { plan: await draftPlan(run, reply!) };
+
   const planned = await checkAsPlanned(run, state, undecidedCalls(run, state));
   const valid = planned.filter((each) => needsApproval(run, each));
-  const decide = run.pausesForVerdict && valid.length > 0 ? pause(valid) : (each: Allowed) => askApproval(run, each);
+  const decide =
+    run.pausesForVerdict && valid.length > 0 ? pauseFor(valid, reply!) : (each: Allowed) => askApproval(run, each);
 
   const { args = [], verdicts = [] } = planFor(reply, state.plan);
   const added: typeof verdicts = [];
@@ -113,27 +116,4 @@ export async function askForVerdicts(run: GraphRun, state: State): Promise<{ pla
   }
   const pinned = [...new Map([...args, ...changedArguments(run, valid)])];
   return { plan: { reply: fingerprintOf(reply!), args: pinned, verdicts: [...verdicts, ...added] } };
-}
-
-/** Pauses until a resume names these calls. A bare `true` could be meant for an earlier pause, as after a double click. */
-function pause(calls: Allowed[]) {
-  const ids = calls.map(({ call }) => call.id);
-  const named = z.array(z.enum(ids));
-  const full = z
-    .strictObject({ approve: named.optional(), refuse: named.optional(), reason: z.string().optional() })
-    .refine(({ approve = [], refuse = [] }) => !approve.some((id) => refuse.includes(id)));
-  try {
-    const responseSchema = z.union([named, full, z.literal(false)]);
-    const verdict = interrupt({ calls: storable(calls.map(shown)) }, { responseSchema });
-    const { approve, reason = "" } = Array.isArray(verdict) ? { approve: verdict } : verdict || {};
-    const approved = new Set(approve);
-    return ({ call }: Allowed) => approved.has(call.id) || { reason };
-  } catch (cause) {
-    if (!isInvalidResume(cause)) throw cause;
-    throw new ToolLoopError(
-      "invalid_options",
-      `The verdict is invalid, so nothing ran and the thread is still paused. A verdict must name calls that are waiting, and these are: ${JSON.stringify(ids)}. Resume with a list of the ids that you approve, or with { approve, refuse, reason }.`,
-      { cause },
-    );
-  }
 }

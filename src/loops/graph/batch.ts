@@ -1,4 +1,4 @@
-import { AIMessage, type ToolCall, type ToolMessage } from "@langchain/core/messages";
+import { AIMessage, type BaseMessage, type ToolCall, type ToolMessage } from "@langchain/core/messages";
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import { Command, isGraphBubbleUp } from "@langchain/langgraph";
 import { ToolLoopError } from "../../errors.js";
@@ -6,8 +6,9 @@ import { withMessageId } from "../../messages/build.js";
 import { checkpointerOf } from "../../private-apis/threads.js";
 import { isPause } from "../../private-apis/tools.js";
 import { latestRound } from "../../steps/history.js";
-import { type Planned, inBatches } from "../../steps/plan-calls.js";
+import { type Allowed, type Planned, inBatches } from "../../steps/plan-calls.js";
 import { runTool } from "../../steps/run-tool.js";
+import { asRecord } from "../../support/json.js";
 import { withHistory } from "../with-history.js";
 import { awaitsVerdict, checkAsPlanned, mayHaveEffects } from "./approval.js";
 import type { GraphRun } from "./bind-run.js";
@@ -15,6 +16,7 @@ import { type Followed, followCommand } from "./command.js";
 import { startOnce } from "./start-once.js";
 import { type State, resultId } from "./state.js";
 import { storableMessage } from "./storable.js";
+import { dropRepeatedVerdict } from "./verdict.js";
 import { fromVersion1 } from "./version-1.js";
 
 /** What ToolNode needs for the next calls that may run together: a reply that holds only them, and guarded tools. */
@@ -28,16 +30,19 @@ export async function nextBatch(run: GraphRun, given: State) {
   const batch = new Map((await checkAsPlanned(run, state, calls)).map((planned) => [planned.call.id, planned]));
 
   const { rounds: _rounds, plan: _plan, alone: _alone, output: _output, ...visible } = state;
-  const written = new Map<string, unknown>();
-  const isStored = checkpointerOf(run.config) !== undefined;
+  const forTools = { ...visible, messages: [...state.messages] };
+  const writes = { state: visible, written: new Map<string, unknown[]>() };
+  if (reply && run.pausesForVerdict) dropRepeatedVerdict(run.config, reply);
+  const forThread = <M extends BaseMessage>(message: M) =>
+    checkpointerOf(run.config) ? storableMessage(message) : message;
 
   async function answer(planned: Planned): Promise<ToolMessage | Command> {
     let followed: Followed | undefined;
     const host = {
-      state: visible,
+      state: forTools,
       letsThrough: isPause,
-      follow: async (command: object, allowed: Parameters<typeof followCommand>[1]) =>
-        (followed = await followCommand(run, allowed, command as Command, written)).result,
+      follow: async (command: object, allowed: Allowed) =>
+        (followed = await followCommand(run, allowed, command as Command, writes)).result,
     };
     const told = await startOnce(run, reply!, planned, (claimed) => runTool(run, claimed, host));
     if (followed?.leaving) {
@@ -45,11 +50,11 @@ export async function nextBatch(run: GraphRun, given: State) {
       if (run.config.configurable?.checkpoint_ns.includes("|")) return followed.leaving;
       throw new ToolLoopError("interrupted", "A tool returned a Command for the parent graph, but there is none.");
     }
-    const result = withMessageId(isStored ? storableMessage(told) : told, resultId(reply, planned.call.id));
+    const result = withMessageId(forThread(told), resultId(reply, planned.call.id));
     const carriesPlan = migrated && planned.call.id === calls[0]!.id;
     if (!followed?.update && !carriesPlan) return result;
     // The result comes last, so that the rest is not taken for a new question. The model node moves it up to its call.
-    const messages = [...(followed?.update?.messages ?? []), result];
+    const messages = [...(followed?.update?.messages ?? []).map(forThread), result];
     return new Command({ update: { ...followed?.update, ...(carriesPlan && { plan: state.plan }), messages } });
   }
 
@@ -64,6 +69,10 @@ export async function nextBatch(run: GraphRun, given: State) {
   const names = new Set(calls.map(({ name }) => name));
   return {
     tools: [...names].map((name) => ({ name, invoke }) as unknown as StructuredToolInterface),
-    input: { messages: [new AIMessage({ tool_calls: calls.map(({ id, name }) => ({ id, name, args: {} })) })] },
+    input: {
+      messages: [
+        new AIMessage({ tool_calls: calls.map(({ id, name, args }) => ({ id, name, args: asRecord(args) })) }),
+      ],
+    },
   };
 }

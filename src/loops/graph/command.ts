@@ -1,8 +1,11 @@
-import type { BaseMessage, ToolMessage } from "@langchain/core/messages";
-import { Command } from "@langchain/langgraph";
+import { type BaseMessage, ToolMessage } from "@langchain/core/messages";
+import { Command, messagesDeltaReducer } from "@langchain/langgraph";
 import { reasonOf } from "../../errors.js";
 import { toMessage } from "../../messages/build.js";
 import { normalize } from "../../messages/normal.js";
+import { checkpointerOf } from "../../private-apis/threads.js";
+import { copyData } from "../../steps/copy-data.js";
+import { latestRound } from "../../steps/history.js";
 import type { Allowed } from "../../steps/plan-calls.js";
 import { failure, toResult } from "../../steps/tool-result.js";
 import type { Fields } from "../../support/json.js";
@@ -16,51 +19,76 @@ export interface Followed {
   leaving?: Command;
 }
 
-/** A Command's update, which may be an object or a list of pairs. */
-export const updateOf = ({ update }: Command): Fields =>
-  Array.isArray(update) ? Object.fromEntries(update) : { ...update };
+/** The state at the start of a batch, and what its calls have written since, by key. */
+export interface Writes {
+  state: { messages: BaseMessage[] } & Fields;
+  written: Map<string, unknown[]>;
+}
 
-/**
- * Applies the whole of a tool's Command or none of it, and then says why.
- * `written` holds what calls of the same batch have written, by key.
- */
+/** A Command's update, which may be an object or a list of pairs. */
+export function updateOf({ update }: Command): Fields {
+  if (!Array.isArray(update)) return { ...update };
+  const repeated = update.find(([key], index) => update.findIndex(([other]) => other === key) < index);
+  if (repeated) throw new Error(`its update has the key "${repeated[0]}" twice.`);
+  return Object.fromEntries(update);
+}
+
+/** Applies the whole of a tool's Command or none of it, and then says why. */
 export async function followCommand(
   run: GraphRun,
   planned: Allowed,
   command: Command,
-  written: Map<string, unknown>,
+  writes: Writes,
 ): Promise<Followed> {
-  const { messages: given = [], ...own } = updateOf(command);
-  const messages = [given].flat().map(toMessage);
-  const answer = messages.find((message) => normalize(message).callId === planned.call.id);
-  const others = messages.filter((message) => message !== answer);
-  const fail = (reason: string) => failure(run, planned.call, `The tool ran, but its Command ${reason}`);
-  const result = answer ? toResult(run, planned, answer) : fail("held no ToolMessage for this call.");
-  if (command.graph === Command.PARENT) return { result, leaving: command };
-
-  if (others.some(({ type }) => type === "ai")) return { result: fail("may not speak for the model.") };
+  const fail = (reason: string) => ({ result: failure(run, planned.call, `The tool ran, but its Command ${reason}`) });
+  let result: ToolMessage | undefined;
   try {
-    requireApplicable(run, command, others);
-    const update = (await run.userState?.check(own)) ?? {};
-    for (const [key, value] of Object.entries(update)) {
-      // A key with no reducer takes one value a step, and a second would fail the whole step.
-      if (written.has(key)) run.userState!.channels[key]!.fromCheckpoint(undefined).update([written.get(key), value]);
-    }
-    for (const entry of Object.entries(update)) written.set(...entry);
+    const { messages: given = [], ...own } = updateOf(command);
+    const messages = [given].flat().map(toMessage);
+    const answer = messages.find((message) => normalize(message).callId === planned.call.id);
+    const others = messages.filter((message) => message !== answer);
+    result = answer && toResult(run, planned, answer);
+    if (command.graph === Command.PARENT)
+      return { result: result ?? toResult(run, planned, undefined), leaving: command };
+    if (others.some(({ type }) => type === "ai")) return fail("may not speak for the model.");
+    if (!result) return fail("held no ToolMessage for this call.");
+
+    requireApplicable(run, command, Object.keys(own));
+    requireIntact(writes.state.messages, others);
+    const update = (await run.userState?.check(own, checkpointerOf(run.config) !== undefined)) ?? {};
+    addWrites(run, writes, update);
     return { result, update: { ...update, messages: others } };
   } catch (error) {
-    const said = answer ? `\nIts result was: ${normalize(result).text}` : "";
-    return { result: fail(`was not applied: ${reasonOf(error)}${said}`) };
+    return fail(`was not applied: ${reasonOf(error)}${result ? `\nIts result was: ${normalize(result).text}` : ""}`);
   }
 }
 
-function requireApplicable({ userState }: GraphRun, command: Command, others: BaseMessage[]): void {
-  const unknown = Object.keys(updateOf(command)).find(
-    (key) => key !== "messages" && !Object.hasOwn(userState?.channels ?? {}, key),
-  );
+function requireApplicable({ userState }: GraphRun, { goto, resume, graph }: Command, keys: string[]): void {
+  const unknown = keys.find((key) => !Object.hasOwn(userState?.channels ?? {}, key));
   if (unknown !== undefined) throw new Error(`the key "${unknown}" is not in stateSchema.`);
-  if ([command.goto ?? []].flat().length > 0) throw new Error("goto could bypass approval.");
-  if (command.resume !== undefined || command.graph)
-    throw new Error("a tool cannot set resume, or a graph other than the parent.");
-  if (others.some(({ type }) => type === "tool")) throw new Error("it holds a ToolMessage for another call.");
+  if ([goto ?? []].flat().length > 0) throw new Error("goto could bypass approval.");
+  if (resume !== undefined || graph) throw new Error("a tool cannot set resume, or a graph other than the parent.");
+}
+
+function requireIntact(history: BaseMessage[], others: BaseMessage[]): void {
+  if (others.some((each) => ToolMessage.isInstance(each))) throw new Error("it holds a ToolMessage for another call.");
+  const isReplyKept =
+    others.length === 0 || messagesDeltaReducer(history, [others]).includes(latestRound(history).reply!);
+  if (!isReplyKept) throw new Error("it removes the reply that asked for this call.");
+}
+
+/** Tries the update on a copy first. A reducer that throws, or two values for a key with none, would fail the whole step. */
+function addWrites({ userState }: GraphRun, { state, written }: Writes, update: Fields): void {
+  const all = Object.entries(update).map(([key, value]): [string, unknown[]] => [
+    key,
+    [...(written.get(key) ?? []), value],
+  ]);
+  for (const [key, values] of all) {
+    try {
+      userState!.channels[key]!.fromCheckpoint(copyData(state[key])).update(copyData(values));
+    } catch (cause) {
+      throw new Error(`the key "${key}" cannot take its value`, { cause });
+    }
+  }
+  for (const entry of all) written.set(...entry);
 }

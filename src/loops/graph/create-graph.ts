@@ -6,6 +6,7 @@ import {
   type CompiledStateGraph,
   type ExtractStateType,
   type ExtractUpdateType,
+  type Interrupt,
   type StateDefinitionInit,
 } from "@langchain/langgraph";
 import { survivePoolErrors } from "../../private-apis/threads.js";
@@ -25,7 +26,7 @@ export interface GraphOptions<Output = unknown, Context = Fields, Schema extends
 > {
   /** "interrupt" pauses the graph with `{ calls }`. Resume with the ids that you approve. */
   approve?: Approve<Context> | "interrupt";
-  checkpointer?: BaseCheckpointSaver;
+  checkpointer?: BaseCheckpointSaver | boolean;
   store?: BaseStore;
   /** Your own state keys, which a tool's Command can update. */
   stateSchema?: Schema;
@@ -46,14 +47,14 @@ type Channels<Value, Update> = {
 };
 type StateOf<Output, Schema> = Own<Output> & Omit<ExtractStateType<Schema>, "messages">;
 type UpdateOf<Schema> = { messages?: Given } & Partial<Omit<ExtractUpdateType<Schema>, "messages">>;
-type Spec<Output, Schema> = Channels<StateOf<Output, Schema>, UpdateOf<Schema>>;
 
 export type LoopGraph<Output = unknown, Schema = {}> = CompiledStateGraph<
   StateOf<Output, Schema>,
   UpdateOf<Schema>,
   "__start__" | "model" | "approve" | "tools" | "finish",
-  Spec<Output, Schema>,
-  Spec<Output, Schema>
+  Channels<StateOf<Output, Schema>, UpdateOf<Schema>>,
+  Channels<StateOf<Output, Schema> & { __interrupt__: Interrupt[] | undefined }, {}>,
+  {}
 >;
 
 /** The loop as a compiled LangGraph, for threads, pauses and use as a subgraph. */

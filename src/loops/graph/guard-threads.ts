@@ -1,6 +1,8 @@
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { CompiledStateGraph, getConfig } from "@langchain/langgraph";
-import { type Fields, asRecord } from "../../support/json.js";
+import { checkpointerOf } from "../../private-apis/threads.js";
+import { checkConfig } from "../../steps/check-options.js";
+import type { Fields } from "../../support/json.js";
 import type { GraphRun } from "./bind-run.js";
 import { inputKeysOf, readUpdate } from "./input.js";
 import { oneWriter } from "./one-writer.js";
@@ -12,31 +14,34 @@ type Options = RunnableConfig & { durability?: "exit" | "async" | "sync" };
 const DEFAULTS = { recursionLimit: Number.MAX_SAFE_INTEGER, durability: "sync" };
 
 /** The same graph, which checks all that goes into a thread, and shows only the keys that are the user's. */
-export function guardThreads(compiled: object, { userState, answerTool }: GraphRun): Graph {
+export function guardThreads(compiled: object, { userState, output }: GraphRun): Graph {
   const stock = CompiledStateGraph.prototype as Graph;
 
   // A subclass, since withConfig makes a new graph of the same class. `invoke` and `streamEvents` call `stream`.
   class GuardedGraph extends (CompiledStateGraph as new (fields: object) => Graph) {
     override async stream(input: never, options?: Options): Promise<never> {
-      const isNested = Boolean(
-        options?.configurable?.checkpoint_ns ?? asRecord(getConfig()?.configurable).checkpoint_ns,
-      );
+      checkConfig(options ?? {});
+      const outer = { configurable: { ...getConfig()?.configurable, ...options?.configurable } };
+      const isNested = Boolean(outer.configurable.checkpoint_ns);
+      const target = { userState, isNested, isStored: Boolean(this.checkpointer ?? checkpointerOf(outer)) };
       // A parent's limit counts the parent's steps.
       const config = isNested ? { ...options, recursionLimit: DEFAULTS.recursionLimit } : options;
       // With "exit", all is written after an abort.
       const graph = forOneRun(this, options?.durability === "exit" ? undefined : options?.signal);
-      return stock.stream.call(graph, (await readUpdate(input, userState, isNested)) as Fields, config) as never;
+      return stock.stream.call(graph, (await readUpdate(input, target)) as Fields, config) as never;
     }
 
     override async bulkUpdateState(...[config, steps]: Parameters<Graph["bulkUpdateState"]>) {
       const read = async (each: { values?: unknown; asNode?: string }) =>
-        each.asNode === "__copy__" ? each : { ...each, values: await readUpdate(each.values, userState) };
+        each.asNode === "__copy__"
+          ? each
+          : { ...each, values: await readUpdate(each.values, { userState, isNested: false, isStored: true }) };
       const checked = steps.map(async ({ updates }) => ({ updates: await Promise.all(updates.map(read)) }));
       return stock.bulkUpdateState.call(forOneRun(this), config, await Promise.all(checked));
     }
   }
 
-  const keys = [...inputKeysOf(userState), ...(answerTool ? ["output"] : [])];
+  const keys = [...inputKeysOf(userState), ...(output ? ["output"] : [])];
   return new GuardedGraph({ ...compiled, config: DEFAULTS, outputChannels: keys, streamChannels: keys });
 }
 

@@ -2,11 +2,17 @@ import { Command, Overwrite, isCommand } from "@langchain/langgraph";
 import { ToolLoopError, reasonOf } from "../../errors.js";
 import { toMessage } from "../../messages/build.js";
 import { nearestName } from "../../steps/nearest-name.js";
-import { type Fields, asRecord, isRecord } from "../../support/json.js";
+import { type Fields, isRecord } from "../../support/json.js";
 import { updateOf } from "./command.js";
 import { withDistinctIds } from "./state.js";
 import { storableMessage } from "./storable.js";
 import type { UserState } from "./user-state.js";
+
+interface Target {
+  userState: UserState | undefined;
+  isNested: boolean;
+  isStored: boolean;
+}
 
 export const inputKeysOf = (userState: UserState | undefined) => [
   "messages",
@@ -17,11 +23,8 @@ export const inputKeysOf = (userState: UserState | undefined) => [
  * Checks what a caller puts into the state, which may be the output of an earlier run. A parent graph
  * passes its whole state, so there a key that we do not know is no mistake.
  */
-export async function readUpdate(
-  update: unknown,
-  userState: UserState | undefined,
-  isNested = false,
-): Promise<unknown> {
+export async function readUpdate(update: unknown, target: Target): Promise<unknown> {
+  const { userState, isNested, isStored } = target;
   if (update == null) return update;
   if (isCommand(update)) {
     const { resume, goto, graph } = update;
@@ -30,7 +33,7 @@ export async function readUpdate(
       resume,
       goto,
       graph,
-      update: (await readUpdate(updateOf(update), userState, isNested)) as Fields,
+      update: (await readUpdate(updateOf(update), target)) as Fields,
     });
   }
   if (!isRecord(update)) throw invalid("The graph's input must be an object, such as { messages }.");
@@ -43,19 +46,17 @@ export async function readUpdate(
     );
   }
   const { messages, ...own } = Object.fromEntries(Object.entries(update).filter(([key]) => inputKeys.includes(key)));
-  const checked = await userState?.check(own).catch((cause: unknown) => {
+  const checked = await userState?.check(own, isStored).catch((cause: unknown) => {
     throw invalid(`The input does not match stateSchema: ${reasonOf(cause)}`, cause);
   });
-  return { ...checked, ...(messages !== undefined && { messages: readMessages(messages) }) };
+  return { ...checked, ...(messages !== undefined && { messages: readMessages(messages, isStored) }) };
 }
 
 const invalid = (message: string, cause?: unknown) => new ToolLoopError("invalid_options", message, { cause });
 
 /** LangGraph's own reading of a reply in the API's format drops its reasoning and rounds its numbers. */
-function readMessages(given: unknown): unknown {
-  if (given instanceof Overwrite) return new Overwrite(readMessages(given.value));
-  const messages = [given]
-    .flat()
-    .map((each, index) => (asRecord(each).type === "remove" ? each : storableMessage(toMessage(each, index))));
-  return withDistinctIds(messages as ReturnType<typeof toMessage>[]);
+function readMessages(given: unknown, isStored: boolean): unknown {
+  if (given instanceof Overwrite) return new Overwrite(readMessages(given.value, isStored));
+  const messages = [given].flat().map(toMessage);
+  return withDistinctIds(isStored ? messages.map(storableMessage) : messages);
 }

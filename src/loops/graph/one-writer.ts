@@ -1,7 +1,7 @@
 // LangGraph lets two runs write to one thread. Each then forks it, and the turn of one is lost from view.
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { v4 as randomId } from "@langchain/core/utils/uuid";
-import type { BaseCheckpointSaver, CheckpointTuple } from "@langchain/langgraph";
+import type { BaseCheckpointSaver } from "@langchain/langgraph";
 import { ToolLoopError } from "../../errors.js";
 import { sleep } from "../../support/abort.js";
 

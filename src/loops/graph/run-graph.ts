@@ -6,7 +6,7 @@ import type { Fields } from "../../support/json.js";
 import { buildGraph } from "../graph.js";
 import { withRun } from "../with-run.js";
 import type { GraphRun } from "./bind-run.js";
-import { LoopState, type State, historyOf, withDistinctIds } from "./state.js";
+import { LoopState, type State, withCallsClosed, withDistinctIds } from "./state.js";
 
 // One graph serves every run, which comes to it in the config.
 const RUN = Symbol("run");
@@ -32,7 +32,8 @@ export function runGraph<Output = undefined, Context = Fields>(
     try {
       await (graph ??= compile()).invoke({ messages: withDistinctIds(messages) }, settings);
     } finally {
-      const reached = latest && (latestRound(latest.messages).open.length > 0 ? latest.messages : historyOf(latest));
+      const reached =
+        latest && (latestRound(latest.messages).open.length > 0 ? latest.messages : withCallsClosed(latest.messages));
       if (reached) Object.assign(messages, { length: 0 }, reached);
     }
     const next = await decideNext(run, latest!.messages, latest!.rounds);

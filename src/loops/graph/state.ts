@@ -5,7 +5,7 @@ import { withMessageId } from "../../messages/build.js";
 import { checkTurns } from "../../messages/check.js";
 import { normalizeAll } from "../../messages/normal.js";
 import { repairMessages } from "../../messages/repair.js";
-import { isQuestion } from "../../steps/output.js";
+import { isReminder } from "../../steps/output.js";
 import { type Plan, draftPlan } from "./approval.js";
 import type { GraphRun } from "./bind-run.js";
 
@@ -38,7 +38,7 @@ export type State = StateShape["State"];
 export const resultId = (reply: BaseMessage | undefined, callId: string) => `${reply?.id}:${callId}`;
 
 /** A new question during a pause or after a crash leaves calls open, and a Command can add messages among results. */
-export function historyOf({ messages }: Pick<State, "messages">): BaseMessage[] {
+export function withCallsClosed(messages: BaseMessage[]): BaseMessage[] {
   if (messages.every((message, index) => resultsFollow(message, messages, index))) return messages;
   const onlyOpenCalls = checkTurns(normalizeAll(messages)).every(({ rule }) => rule === "missing_result");
   if (!onlyOpenCalls) return messages;
@@ -57,8 +57,10 @@ function resultsFollow(message: BaseMessage, messages: BaseMessage[], index: num
   return true;
 }
 
+const isSameTurn = (last: BaseMessage | undefined) => last?.type === "tool" || isReminder(last);
+
 /** The update that turns the state's messages into `history` and then `reply`, and begins a round. */
-export async function addReply(run: GraphRun, state: State, history: BaseMessage[], reply: BaseMessage) {
+export async function beginRound(run: GraphRun, state: State, history: BaseMessage[], reply: BaseMessage) {
   const firstChange =
     history === state.messages ? -1 : history.findIndex((each, index) => each !== state.messages[index]);
   const from = firstChange < 0 ? history.length : firstChange;
@@ -66,7 +68,7 @@ export async function addReply(run: GraphRun, state: State, history: BaseMessage
   const plan = await draftPlan(run, reply);
   return {
     messages: [...removed, ...history.slice(from), reply],
-    rounds: isQuestion(state.messages.at(-1)) ? 1 : state.rounds + 1,
+    rounds: isSameTurn(state.messages.at(-1)) ? state.rounds + 1 : 1,
     ...(plan && { plan }),
     ...(state.alone.length > 0 && { alone: [] }),
     ...(state.output !== undefined && { output: undefined }),

@@ -9,7 +9,7 @@ import {
   copyMessage,
   isTracer,
   setMessageId,
-} from "../src/private-apis.js";
+} from "../../src/private-apis/messages.js";
 
 test("a message remembers the fields that its class does not know", () => {
   const message = coerceMessageLikeToMessage({ role: "assistant", content: "", reasoning_content: "Hm." });

@@ -1,7 +1,7 @@
-// Every use of something that LangChain or LangGraph does not document. test/private-apis.test.ts
+// What messages and the model need of the private parts of LangChain. test/private-apis
 // has a test for each. The Jest setup loads this file, so it may import only types from them.
 import type { BaseMessage } from "@langchain/core/messages";
-import type { Fields } from "./support/json.js";
+import type { Fields } from "../support/json.js";
 
 /** What a message's constructor was given, including the fields that it does not put on the message. */
 export const constructorFields = (message: object) => (message as { lc_kwargs?: Fields }).lc_kwargs;
