@@ -31,6 +31,13 @@ test("the table of scenarios is fresh", async () => {
   expect(await node(["scripts/update-docs.mjs", "--check"])).toMatchObject({ code: 0 });
 });
 
+test("the architecture page counts the private APIs that its table lists", () => {
+  const [, total, table] = /We rely on (\d+) things([^]*?)\n## /.exec(read("docs/architecture.md"));
+  const rows = [...table.matchAll(/^\| `(\S+)` +\| (\d+)/gm)];
+  expect(rows.map(([, file]) => file).toSorted()).toEqual(readdirSync("src/private-apis"));
+  expect(rows.reduce((sum, [, , count]) => sum + Number(count), 0)).toBe(Number(total));
+});
+
 test("every error code is explained", () => {
   const codes = read("src/errors.ts").match(/(?<=\| ")\w+/g);
   expect(codes.toSorted()).toEqual(
@@ -62,7 +69,7 @@ test("imports point down the architecture page's list", () => {
   const order = read("docs/architecture.md")
     .split("## ")[1]
     .match(/(?<=^\| `)\w+/gm);
-  const rank = (path) => order.indexOf(/\w+/.exec(path)[0]);
+  const rank = (path) => order.indexOf(/\w+/.exec(path)[0].replace(/^(node|web)$/, "offline"));
   const files = readdirSync("src", { recursive: true }).filter((file) => file.endsWith(".ts"));
   const upward = files.flatMap((file) =>
     [...read(`src/${file}`).matchAll(/"(\.\.?\/.*\.js)"/g)]
