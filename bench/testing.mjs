@@ -64,7 +64,7 @@ export default async function* () {
   let comparison;
   yield [
     "compareLoops with three masks, 50 rounds",
-    await time(async () => (comparison = await compareLoops(long)), 3),
+    await time(async () => (comparison = await compareLoops(long)), 1),
   ];
   yield ["its page", await time(() => comparison.toHtml())];
   yield ["gradeLoop, runManual on every scenario", await time(() => gradeLoop(runManual), 1)];
@@ -72,7 +72,7 @@ export default async function* () {
   const folder = mkdtempSync(join(tmpdir(), "tool-loop-bench-"));
   for (const [rounds, runs] of [
     [5, 5],
-    [200, 1],
+    [100, 1],
   ]) {
     const file = join(folder, `${rounds}.json`);
     const upstream = await startFakeDeepSeek({ script: script(rounds) });
