@@ -1,7 +1,6 @@
 // The model only asks for a tool. Running it is up to us.
 import { ChatDeepSeek } from "@langchain/deepseek";
-import { openEndpoint } from "../endpoint.js";
-import { add, multiply } from "./tools.js";
+import { add, multiply, openEndpoint } from "deepseek-tool-loop";
 
 const endpoint = await openEndpoint();
 const llm = new ChatDeepSeek({ ...endpoint.settings, temperature: 0, maxRetries: 2 });

@@ -1,11 +1,8 @@
 // Runs the plain loop, or the plain graph when the first argument is "graph".
 import { HumanMessage } from "@langchain/core/messages";
-import { openEndpoint } from "../endpoint.js";
-import { describeMessages } from "../display/transcript.js";
-import { SafeChatDeepSeek } from "../model/safe-chat-deepseek.js";
+import { SafeChatDeepSeek, add, multiply, openEndpoint, show } from "deepseek-tool-loop";
 import { plainGraph } from "./plain-graph.js";
 import { plainLoop } from "./plain-loop.js";
-import { add, multiply } from "./tools.js";
 
 const llm = new SafeChatDeepSeek((await openEndpoint()).settings);
 const tools = [multiply, add];
@@ -15,4 +12,4 @@ const messages =
   process.argv[2] === "graph"
     ? (await plainGraph(llm, tools).invoke({ messages: question })).messages
     : await plainLoop(llm, tools, question);
-console.log(describeMessages(messages));
+console.log(show(messages));

@@ -1,8 +1,6 @@
 // Each result goes back under its call's id, and the model answers from the results.
 import { type BaseMessage, HumanMessage } from "@langchain/core/messages";
-import { openEndpoint } from "../endpoint.js";
-import { SafeChatDeepSeek } from "../model/safe-chat-deepseek.js";
-import { add, multiply } from "./tools.js";
+import { SafeChatDeepSeek, add, multiply, openEndpoint } from "deepseek-tool-loop";
 
 const endpoint = await openEndpoint();
 // DeepSeek wants its reasoning back in the second request. Stock ChatDeepSeek drops it and gets a 400.

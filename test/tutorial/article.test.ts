@@ -1,5 +1,6 @@
 import { HumanMessage } from "@langchain/core/messages";
 import { add, multiply } from "deepseek-tool-loop";
+import { readFileSync } from "node:fs";
 import { plainGraph } from "../../src/tutorial/plain-graph.js";
 import { plainLoop } from "../../src/tutorial/plain-loop.js";
 import { MODES, QUESTION, play, serve, toolOf } from "../helpers.js";
@@ -67,3 +68,8 @@ describe("the scripts", () => {
     expect(stdout).toContain("3 × 2 = 6，11 + 4 = 15。");
   });
 });
+
+test.each(["first-script.ts", "second-script.ts", "plain-loop.ts", "plain-graph.ts"])(
+  "%s imports only packages, so it can be pasted into another project",
+  (file) => expect(readFileSync(`src/tutorial/${file}`, "utf8")).not.toMatch(/from "\./),
+);
