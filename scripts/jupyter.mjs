@@ -1,21 +1,25 @@
-// lab: open the notebooks. update: run them and store their outputs. check: fail on stale outputs.
-import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { isDeepStrictEqual } from "node:util";
-import { FOLDER, LESSONS } from "./lessons.mjs";
+// lab: open the learner's copy of the notebooks. update: write them from course/lessons/. check: fail if one is stale.
+import { execFile, spawnSync } from "node:child_process";
+import { constants, copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { isDeepStrictEqual, parseArgs, promisify } from "node:util";
+import { register } from "tsx/esm/api";
+
+register({ tsconfig: false });
+const { LANGUAGES, languageOf, systemLocale } = await import("../course/language.ts");
+const { notebookPath, storedCells, toNotebook } = await import("../course/notebook.ts");
+const { NOTEBOOKS, ROOT, readLessons } = await import("../course/read.ts");
 
 // Later versions of Deno lose outputs under nbconvert.
 const PACKAGES = ["jupyterlab=4", "nbconvert", "deno=2.8.0"];
-const prefix = join(FOLDER, "..", ".jupyter");
-const kernel = join(prefix, "share/jupyter/kernels/deno");
+const prefix = join(ROOT, ".jupyter");
+const env = { ...process.env, PATH: join(prefix, "bin") + delimiter + process.env.PATH, JUPYTER_PREFER_ENV_PATH: "1" };
 const [mode, ...extra] = process.argv.slice(2);
 
 function run(program, args, options) {
-  const { status, stdout, error } = spawnSync(program, args, { stdio: "inherit", maxBuffer: 2 ** 28, ...options });
+  const { status, error } = spawnSync(program, args, { stdio: "inherit", ...options });
   if (error) throw error;
   if (status !== 0) process.exit(status ?? 1);
-  return stdout;
 }
 
 function install() {
@@ -24,66 +28,84 @@ function install() {
     console.error(
       "JupyterLab comes from conda-forge, so this needs micromamba, mamba or conda: https://mamba.readthedocs.io",
     );
-    console.error("The lessons also run with Node alone: npm run lesson -- 1");
+    console.error("The lessons also run with Node alone: npm run site, or npm run lesson -- 1");
     process.exit(1);
   }
   console.error("Installing JupyterLab and the Deno kernel into .jupyter/, once.");
-  run(conda, [
-    "create",
-    "--yes",
-    "--quiet",
-    "--prefix",
-    prefix,
-    "--override-channels",
-    "--channel",
-    "conda-forge",
-    ...PACKAGES,
-  ]);
-  mkdirSync(kernel, { recursive: true });
-  const argv = ["deno", "jupyter", "--quiet", "--kernel", "--conn", "{connection_file}"];
-  const env = { NO_COLOR: "1", DENO_NO_UPDATE_CHECK: "1" };
-  writeFileSync(
-    join(kernel, "kernel.json"),
-    JSON.stringify({ argv, env, display_name: "Deno", language: "typescript" }),
-  );
+  const from = ["--override-channels", "--channel", "conda-forge"];
+  run(conda, ["create", "--yes", "--quiet", "--prefix", prefix, ...from, ...PACKAGES]);
 }
 
-function jupyter(args, variables, options) {
-  const env = {
-    ...process.env,
-    PATH: `${join(prefix, "bin")}:${process.env.PATH}`,
-    JUPYTER_PREFER_ENV_PATH: "1",
-    ...variables,
+function configure() {
+  const kernel = {
+    argv: ["deno", "jupyter", "--quiet", "--kernel", "--conn", "{connection_file}"],
+    // An error is shown as its message. A stack would be of the library's files, and of code that Deno rewrote.
+    env: { NO_COLOR: "1", DENO_NO_UPDATE_CHECK: "1", DENO_V8_FLAGS: "--stack-trace-limit=0" },
+    display_name: "Deno",
+    language: "typescript",
   };
-  return run("jupyter", args, { cwd: FOLDER, env, ...options });
+  const folder = join(prefix, "share/jupyter/kernels/deno");
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, "kernel.json"), JSON.stringify(kernel));
+  // JupyterLab's own scripts are CommonJS, and would otherwise take our "type": "module".
+  writeFileSync(join(prefix, "package.json"), '{ "type": "commonjs" }\n');
 }
 
-function execute({ file }) {
+/** JupyterLab sees only the copies, so that the learner's work changes no tracked file. */
+function openLab() {
+  const { values, tokens } = parseArgs({
+    args: extra,
+    options: { lang: { type: "string" } },
+    strict: false,
+    tokens: true,
+  });
+  const ours = tokens
+    .filter(({ name }) => name === "lang")
+    .flatMap(({ index, inlineValue }) => (inlineValue ? [index] : [index, index + 1]));
+  const mine = join(NOTEBOOKS, "my-notebooks");
+  for (const path of LANGUAGES.flatMap(readLessons).map(notebookPath)) {
+    mkdirSync(dirname(join(mine, path)), { recursive: true });
+    if (!existsSync(join(mine, path))) copyFileSync(join(NOTEBOOKS, path), join(mine, path), constants.COPYFILE_EXCL);
+  }
+  const first = notebookPath(readLessons(languageOf(values.lang ?? systemLocale(process.env)))[0]);
+  const flags = [`--LabApp.default_url=/lab/tree/${first}`, "--LabApp.extension_manager=readonly"];
+  run("jupyter", ["lab", ...flags, ...extra.filter((_, index) => !ours.includes(index))], { cwd: mine, env });
+}
+
+async function execute(notebook) {
   const flags = [
+    "--stdin",
+    "--stdout",
     "--to=notebook",
     "--execute",
-    "--stdout",
     "--log-level=WARN",
     "--ExecutePreprocessor.record_timing=False",
     "--CoalesceStreamsPreprocessor.enabled=True",
   ];
-  return jupyter(["nbconvert", ...flags, file], { DEEPSEEK_OFFLINE: "1" }, { stdio: ["ignore", "pipe", "inherit"] });
+  const options = { cwd: NOTEBOOKS, env: { ...env, DEEPSEEK_OFFLINE: "1" }, maxBuffer: 2 ** 28 };
+  const running = promisify(execFile)("jupyter", ["nbconvert", ...flags], options);
+  running.child.stdin.end(JSON.stringify(notebook));
+  const { stdout } = await running.catch(({ stderr }) => {
+    console.error(stderr.replace(/^[^]*CellExecutionError: /, ""));
+    process.exit(1);
+  });
+  return stdout;
 }
 
-if (!existsSync(join(kernel, "kernel.json"))) install();
-if (mode === "lab")
-  jupyter(
-    ["lab", `--LabApp.default_url=/lab/tree/notebooks/${LESSONS[0].file}`, ...extra],
-    {},
-    { cwd: join(FOLDER, "..") },
-  );
-for (const lesson of mode === "lab" ? [] : LESSONS) {
-  const executed = execute(lesson);
-  const outputsOf = ({ cells }) => cells.map((cell) => cell.outputs);
-  const isFresh = isDeepStrictEqual(outputsOf(JSON.parse(executed)), outputsOf(lesson.notebook));
-  if (mode === "update") writeFileSync(join(FOLDER, lesson.file), executed);
-  else if (!isFresh) process.exitCode = 1;
-  console.log(
-    `${lesson.file}: ${isFresh ? "fresh" : mode === "update" ? "updated" : "STALE. Run npm run notebooks:update"}`,
-  );
+async function refresh(language) {
+  const lessons = readLessons(language);
+  for (const lesson of lessons.filter(({ number }) => extra.length === 0 || extra.includes(String(number)))) {
+    const executed = await execute(toNotebook(lesson, lessons[lesson.number]));
+    const isFresh = isDeepStrictEqual(JSON.parse(executed).cells, storedCells(lesson));
+    const path = join(NOTEBOOKS, notebookPath(lesson));
+    if (mode === "update") writeFileSync(path, executed);
+    else if (!isFresh) process.exitCode = 1;
+    const state = isFresh ? "fresh" : mode === "update" ? "updated" : "STALE. Run npm run notebooks:update";
+    console.log(`${notebookPath(lesson)}: ${state}`);
+  }
 }
+
+if (!existsSync(join(prefix, "bin/jupyter"))) install();
+configure();
+if (mode === "lab") openLab();
+else await Promise.all(LANGUAGES.map(refresh));

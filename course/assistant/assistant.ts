@@ -1,0 +1,19 @@
+import { type BaseMessage, HumanMessage } from "@langchain/core/messages";
+import type { StructuredToolInterface } from "@langchain/core/tools";
+import { type SafeChatDeepSeek, keepWithin, runManual } from "deepseek-tool-loop";
+
+const system = "You are a helpful assistant. Use tools for facts. Reply in the user's language.";
+
+export function createAssistant(model: SafeChatDeepSeek, tools: StructuredToolInterface[]) {
+  const histories = new Map<string, BaseMessage[]>();
+
+  return async (userId: string, question: string) => {
+    const messages = [...(histories.get(userId) ?? []), new HumanMessage(question)];
+    const run = await runManual(
+      { model, tools, system, messages, prepare: keepWithin(32_000) },
+      { context: { userId } },
+    );
+    histories.set(userId, run.messages);
+    return run.answer;
+  };
+}

@@ -1,0 +1,54 @@
+import { checkAssistant } from "./checks/assistant.ts";
+import { checkAnswerCalls, checkRunCall } from "./checks/calls.ts";
+import { checkGraph, checkLoop, checkMatchingLoop, checkSturdyLoop } from "./checks/loops.ts";
+import { Mistake, firstLine } from "./checks/mistake.ts";
+import { checkOrderTest } from "./checks/order-test.ts";
+import { checkSubtract } from "./checks/tool.ts";
+import { checkVerdict } from "./checks/verdict.ts";
+import type { Words } from "./language.ts";
+
+/** Each runs an answer on several inputs. It throws a Mistake, or says what it saw work. */
+const CHECKS: Record<string, (answer: unknown) => Promise<Words>> = {
+  subtract: checkSubtract,
+  runCall: checkRunCall,
+  answerCalls: checkAnswerCalls,
+  loop: checkLoop,
+  sturdyLoop: checkSturdyLoop,
+  buildGraph: checkGraph,
+  matchingLoop: checkMatchingLoop,
+  testOrder: checkOrderTest,
+  decide: checkVerdict,
+  createAssistant: checkAssistant,
+};
+
+const TIME_LIMIT_SECONDS = 20;
+
+export interface Verdict {
+  passed: boolean;
+  says: Words;
+  /** What the learner's code threw, if it did. Its stack leads to their line. */
+  thrown?: unknown;
+}
+
+export async function judge(name: string, answer: unknown): Promise<Verdict> {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const timeLimit = new Promise<never>((_, reject) => {
+    const tooSlow = new Mistake(
+      `your code had not finished after ${TIME_LIMIT_SECONDS} seconds. Does it wait for something that never comes?`,
+      `代码运行了 ${TIME_LIMIT_SECONDS} 秒还没有结束。是不是在等一个永远不会来的结果？`,
+    );
+    timer = setTimeout(reject, TIME_LIMIT_SECONDS * 1000, tooSlow);
+  });
+  try {
+    const { en, zh } = await Promise.race([CHECKS[name]!(answer), timeLimit]);
+    return { passed: true, says: { en: `✓ Correct. ${en}`, zh: `✓ 正确。${zh}` } };
+  } catch (error) {
+    const { words, cause } =
+      error instanceof Mistake
+        ? error
+        : new Mistake(`your code threw: ${firstLine(error)}`, `代码抛出了异常：${firstLine(error)}`, error);
+    return { passed: false, says: { en: `✗ Not yet: ${words.en}`, zh: `✗ 还不对：${words.zh}` }, thrown: cause };
+  } finally {
+    clearTimeout(timer);
+  }
+}

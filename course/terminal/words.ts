@@ -1,0 +1,41 @@
+const ENGLISH = {
+  runOne: "Run one with: npm run lesson -- 1",
+  practice: "The practice model answers: a few offline rules, not DeepSeek. Set DEEPSEEK_API_KEY to go live.",
+  pressEnter: "Press Enter to run it. ",
+  toTry: "To write it, checked at each save: ",
+  toHint: "For a hint: ",
+  toSolve: "To see the solution: ",
+  next: "Next: ",
+  hint: "Hint",
+  made: (file: string) => `Made ${file}. Write your answer there.`,
+  madeCopy: (file: string) => `Made ${file}. Edit it, and run this command again.`,
+  runAgain: "Then run this command again to check it.",
+  notExported: (name: string) => `✗ Not yet: the file must export ${name}.`,
+  cannotLoad: "✗ Not yet: ",
+  watching: "Watching. Save the file to check it again. Ctrl+C to stop.",
+  tooLong: "✗ Not yet: your code did not finish, so it was stopped. Is there an endless loop?",
+  notEmpty: (folder: string) => `${folder} is not empty. Name a new folder.`,
+  madeProject: (folder: string) => `Made ${folder}. In that folder, run: npm install && npm start`,
+};
+
+const CHINESE: typeof ENGLISH = {
+  runOne: "开始学习：npm run lesson -- 1 --lang zh",
+  practice: "现在由练习模型作答：它只是几条离线规则，不是 DeepSeek。设置 DEEPSEEK_API_KEY 即可改用真实模型。",
+  pressEnter: "按回车运行。",
+  toTry: "动手写，每次保存都会自动检查：",
+  toHint: "看提示：",
+  toSolve: "看参考答案：",
+  next: "下一课：",
+  hint: "提示",
+  made: (file) => `已创建 ${file}，请把答案写在里面。`,
+  madeCopy: (file) => `已创建 ${file}。修改之后，再运行一次这条命令。`,
+  runAgain: "写好之后，再运行一次这条命令来检查。",
+  notExported: (name) => `✗ 还不对：文件需要导出（export）${name}。`,
+  cannotLoad: "✗ 还不对：",
+  watching: "正在监视，保存文件就会重新检查。按 Ctrl+C 退出。",
+  tooLong: "✗ 还不对：代码一直没有结束，已被停止。是不是写成了死循环？",
+  notEmpty: (folder) => `${folder} 不是空目录，请换一个新目录。`,
+  madeProject: (folder) => `已创建 ${folder}。进入该目录，运行：npm install && npm start`,
+};
+
+export const WORDS = { en: ENGLISH, zh: CHINESE };
