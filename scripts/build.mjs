@@ -2,6 +2,7 @@
 import { build } from "esbuild";
 import { execFileSync } from "node:child_process";
 import { cpSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { licenceNotices } from "./licences.mjs";
 
 const readJson = (file) => JSON.parse(readFileSync(file, "utf8"));
 const common = { platform: "node", target: "node20.19", logLevel: "warning" };
@@ -47,14 +48,4 @@ const { metafile } = await build({
   },
 });
 
-const bundled = Object.keys(metafile.inputs).map((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0]);
-const notices = [...new Set(bundled.filter(Boolean))]
-  .toSorted((a, b) => a.localeCompare(b))
-  .map((folder) => {
-    const { name, version, license } = readJson(`${folder}/package.json`);
-    const files = readdirSync(folder).filter((file) => /^(licen[sc]e|notice)/i.test(file));
-    return [`${name} ${version} (${license})`, ...files.map((file) => readFileSync(`${folder}/${file}`, "utf8"))].join(
-      "\n\n",
-    );
-  });
-writeFileSync("dist/cli/LICENSES.txt", notices.join("\n\n----------\n\n"));
+writeFileSync("dist/cli/LICENSES.txt", licenceNotices(".", [metafile]));

@@ -1,0 +1,108 @@
+import type { FakeRequest, ScriptedReply } from "deepseek-tool-loop/testing";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { Conversation } from "./conversation.tsx";
+import type { MessageView } from "../../src/display/view.js";
+import { useWords } from "./words.ts";
+
+interface Offered {
+  name: string;
+  description?: string;
+  parameters?: { properties?: Record<string, { type?: string; description?: string; enum?: unknown[] }> };
+}
+
+const BLANKS: Record<string, unknown> = { integer: 0, number: 0, boolean: false, array: [], object: {} };
+
+const blankArguments = ({ parameters }: Offered) =>
+  `{${Object.entries(parameters?.properties ?? {})
+    .map(
+      ([key, schema]) =>
+        `${JSON.stringify(key)}: ${JSON.stringify(schema.enum?.[0] ?? BLANKS[schema.type ?? ""] ?? "")}`,
+    )
+    .join(", ")}}`;
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Shows a request as the model gets it, and takes the reply from the learner. */
+export function BeTheModel(props: {
+  request: FakeRequest;
+  messages: MessageView[];
+  onReply(reply: ScriptedReply): void;
+}) {
+  const words = useWords();
+  const [text, setText] = useState("");
+  const [calls, setCalls] = useState<{ name: string; args: string }[]>([]);
+  const form = useRef<HTMLFormElement>(null);
+  const tools = ((props.request.tools ?? []) as { function?: Offered }[]).flatMap((tool) => tool.function ?? []);
+  useEffect(() => {
+    form.current!.focus({ preventScroll: true });
+    form.current!.scrollIntoView({ block: "nearest" });
+  }, []);
+  useEffect(() => [...form.current!.querySelectorAll("input")].at(-1)?.focus(), [calls.length]);
+
+  const send = (event: Event) => {
+    event.preventDefault();
+    props.onReply({ text, calls });
+  };
+  return (
+    <form class="be-the-model" ref={form} tabIndex={-1} aria-label={words.beTheModel} onSubmit={send}>
+      <h3>{words.youReceived}</h3>
+      <Conversation messages={props.messages} />
+      <details>
+        <summary>{words.rawRequest}</summary>
+        <pre>{JSON.stringify(props.request, null, 2)}</pre>
+      </details>
+
+      <h3>{words.yourReply}</h3>
+      <div class="offered">
+        {tools.map((tool) => (
+          <button
+            key={tool.name}
+            type="button"
+            onClick={() => setCalls([...calls, { name: tool.name, args: blankArguments(tool) }])}
+          >
+            <b>{words.askFor(tool.name)}</b>
+            <small>{tool.description}</small>
+            {Object.entries(tool.parameters?.properties ?? {}).map(([key, { type, description }]) => (
+              <small key={key}>
+                <code>{`${key}: ${type ?? "any"}`}</code> {description}
+              </small>
+            ))}
+          </button>
+        ))}
+      </div>
+      {calls.map((call, index) => (
+        <div key={index} class="draft-call">
+          <code>{call.name}</code>
+          <input
+            aria-label={words.argumentsOf(call.name)}
+            value={call.args}
+            spellcheck={false}
+            autocapitalize="off"
+            onInput={({ currentTarget }) => setCalls(calls.with(index, { ...call, args: currentTarget.value }))}
+          />
+          <button type="button" onClick={() => setCalls(calls.toSpliced(index, 1))}>
+            {words.remove}
+          </button>
+          {!isJson(call.args) && <small>{words.notJson}</small>}
+        </div>
+      ))}
+      <textarea
+        rows={2}
+        aria-label={words.orWrite}
+        placeholder={words.orWrite}
+        value={text}
+        onInput={({ currentTarget }) => setText(currentTarget.value)}
+      />
+      <button class="primary" disabled={calls.length === 0 && !text.trim()}>
+        {words.send}
+      </button>
+    </form>
+  );
+}

@@ -1,0 +1,6 @@
+import { render } from "preact";
+import { App } from "./app.tsx";
+import { savedWork } from "./saved.ts";
+
+addEventListener("storage", () => savedWork.reload());
+render(<App />, document.body.appendChild(document.createElement("div")));
