@@ -34,7 +34,7 @@ test("the table of scenarios is fresh", async () => {
 test("the architecture page counts the private APIs that its table lists", () => {
   const [, total, table] = /We rely on (\d+) things([^]*?)\n## /.exec(read("docs/architecture.md"));
   const rows = [...table.matchAll(/^\| `(\S+)` +\| (\d+)/gm)];
-  expect(rows.map(([, file]) => file).toSorted()).toEqual(readdirSync("src/private-apis"));
+  expect(rows.map(([, file]) => file).toSorted((a, b) => a.localeCompare(b))).toEqual(readdirSync("src/private-apis"));
   expect(rows.reduce((sum, [, , count]) => sum + Number(count), 0)).toBe(Number(total));
 });
 
