@@ -10,16 +10,13 @@ export type AnyLoop = NonNullable<CompareOptions["manual"]>;
 
 export class NotMessages extends Error {}
 
-// By name too, since the command and a user's file each have their own copy of this package.
-const isOurs = (loop: AnyLoop, ours: unknown, name: string) => loop === ours || (loop.name === name && loop.length < 3);
+// By its source too, since the command and a user's file each have their own copy of this package.
+const OUR_SOURCE = /\bwithRun\d*\)?\(\s*"run(Manual|Graph)"|\brunLoop\)?\(options, \{ canPause/;
+const isOurs = (loop: AnyLoop) => loop === runManual || loop === runGraph || OUR_SOURCE.test(String(loop));
 
 function start(loop: AnyLoop, ...args: Parameters<Loop>): unknown {
   const [model, tools, messages] = args;
-  const withOptions = loop as (options: Fields) => unknown;
-  if (isOurs(loop, runManual, "runManual") || isOurs(loop, runGraph, "runGraph")) {
-    return withOptions({ model, tools, messages });
-  }
-  return (loop as Loop)(...args);
+  return isOurs(loop) ? (loop as (options: Fields) => unknown)({ model, tools, messages }) : (loop as Loop)(...args);
 }
 
 export async function callLoop(loop: AnyLoop, ...args: Parameters<Loop>): Promise<BaseMessage[]> {

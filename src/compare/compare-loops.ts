@@ -1,15 +1,14 @@
-import { ToolLoopError, requireCount, requireKnown } from "../errors.js";
+import { type ErrorCode, ToolLoopError, reasonOf, requireCount, requireKnown } from "../errors.js";
 import { runGraph } from "../loops/graph/run-graph.js";
 import { runManual } from "../loops/manual.js";
-import { isServerTool } from "../protocol/request-body.js";
-import { asArray, asRecord } from "../support/json.js";
-import { isTool } from "../steps/tools.js";
+import { type Responder, checkStep } from "../offline/script.js";
+import { asArray, asRecord, isRecord } from "../support/json.js";
 import { findDifference, requestReader } from "./difference.js";
 import { observe } from "./observe.js";
 import { shareReplies } from "./replies.js";
 import { toComparison } from "./result.js";
 import { ToolRuns } from "./tool-runs.js";
-import type { CompareOptions, Comparison } from "./types.js";
+import type { CompareOptions, Comparison, Side } from "./types.js";
 
 const OPTIONS = "manual graph tools messages followUps script model mask timeout maxRequests".split(" ");
 
@@ -23,15 +22,10 @@ function requireValid(options: CompareOptions): void {
   const refuse = (why: string) => {
     throw new ToolLoopError("invalid_options", why);
   };
-  const { tools, messages, followUps = [], script, model, timeout = 1, maxRequests = 1 } = options;
+  if (!isRecord(options as unknown)) refuse("compareLoops takes an object, such as { tools, messages }.");
+  const { messages, followUps = [], script, model, timeout = 1, maxRequests = 1 } = options;
   requireKnown("compareLoops", options, OPTIONS);
   for (const name of ["manual", "graph"] as const) if (name in options) requireLoop(name, options[name]);
-  if (
-    typeof tools !== "function" &&
-    !(Array.isArray(tools) && tools.every((tool) => isTool(tool) || isServerTool(tool)))
-  ) {
-    throw new ToolLoopError("invalid_tools", "tools must be an array of tools, or a function that returns one.");
-  }
   if (typeof messages === "string" ? !messages.trim() : !Array.isArray(messages) || messages.length === 0) {
     refuse("messages must be a question, or an array of messages.");
   }
@@ -50,15 +44,41 @@ function requireValid(options: CompareOptions): void {
   requireCount("maxRequests", maxRequests, 1);
 }
 
+/** A loop that failed before any reply, or got nothing but errors from a real model, shows nothing of itself. */
+function requireStarted({ ending, replies }: Side, { model }: CompareOptions): void {
+  const hasFailed = ending.type === "error" || ending.type === "crash";
+  if (!hasFailed || replies.some((reply) => !model || !("error" in Object(reply)))) return;
+  const code = ending.type === "error" ? (ending.code as ErrorCode) : "invalid_options";
+  throw new ToolLoopError(code, `Nothing was compared, because both loops failed at the start: ${ending.text}`);
+}
+
 export async function compareLoops(options: CompareOptions): Promise<Comparison> {
   requireValid(options);
   const reader = requestReader(options.mask);
   const { manual: first = runManual, graph: second = runGraph } = options;
-  const [answerFirst, answerSecond] = shareReplies(options, reader);
+  const failures: unknown[] = [];
+  const watched =
+    (answer: Responder): Responder =>
+    async (request, signal) => {
+      try {
+        return checkStep(await answer(request, signal));
+      } catch (error) {
+        if (!signal.aborted) failures.push(error);
+        throw error;
+      }
+    };
+  const [answerFirst, answerSecond] = shareReplies(options, reader).map(watched) as [Responder, Responder];
   const isShared = typeof options.tools !== "function";
   const toolRuns = new ToolRuns(isShared);
 
   const manual = await observe(first, options, { answer: answerFirst, toolRuns, isLive: !!options.model });
   const graph = await observe(second, options, { answer: answerSecond, toolRuns: new ToolRuns(isShared, toolRuns) });
-  return toComparison({ manual, graph, difference: findDifference([manual, graph], reader) });
+  const difference = findDifference([manual, graph], reader);
+  // Two loops that a broken setup stops at the same place are not known to be the same.
+  if (!difference && failures.length > 0) {
+    const [cause] = failures;
+    throw new ToolLoopError("invalid_options", `The script failed for both loops: ${reasonOf(cause)}`, { cause });
+  }
+  if (!difference) requireStarted(manual, options);
+  return toComparison({ manual, graph, difference });
 }

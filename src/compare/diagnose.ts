@@ -77,6 +77,24 @@ const givesUp: Rule = ({ ending, replies, requests }, { name, answer, giveUp }) 
   return ending.type === "no_answer" && "answer_not_kept";
 };
 
+const SAYS_FAILED =
+  /error|exception|fail|invalid|unknown|unavailable|unable|wrong|\bbad\b|\bno such\b|\b(can)?not\b|n't\b|错|失败|异常|无效|无法|未知|没有|不/i;
+
+/** A result that no tool gave must hold the reason, or at least say that the call failed. */
+const hidesFailure: Rule = ({ requests, toolRuns }, { reason, giveUp }) => {
+  if (!reason) return undefined;
+  const turns = normalizeAll(requests.at(-1)?.messages ?? []);
+  const unclaimed = new Set(toolRuns);
+  for (const { call, answered } of pairCalls(turns).pairs) {
+    if (answered === undefined) continue;
+    const { text } = turns[answered]!;
+    const run = [...unclaimed].find(({ name, output }) => name === call.name && output === text);
+    if (run) unclaimed.delete(run);
+    else if (!reason.test(text) && !SAYS_FAILED.test(text)) return giveUp;
+  }
+  return undefined;
+};
+
 const losesHistory: Rule = ({ messages, requests, ending }, { options: { followUps = [] } }) => {
   if (ending.type !== "answer") return undefined;
   const [returned, sent] = [viewConversation(messages), viewConversation(requests.at(-1)?.messages ?? [])];
@@ -105,6 +123,7 @@ const RULES = [
   repeatsCalls,
   races,
   givesUp,
+  hidesFailure,
   losesHistory,
   dropsReasoning,
   answersWrongly,

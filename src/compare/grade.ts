@@ -1,5 +1,5 @@
 import { ToolLoopError, requireCount, requireKnown } from "../errors.js";
-import { excerpt } from "../support/json.js";
+import { excerpt, isRecord } from "../support/json.js";
 import type { AnyLoop } from "./call-loop.js";
 import { requireLoop } from "./compare-loops.js";
 import { diagnose } from "./diagnose.js";
@@ -46,7 +46,11 @@ function describeSeen({ ending: { type, text } }: Side<unknown>, verdict: Verdic
     crash: `A crash: ${text}`,
     never_ends: `A wait without end. ${text}`,
   }[type];
-  return [seen, UNSEEN[verdict]].filter(Boolean).join(" ");
+  const wasMisled =
+    type === "answer" && ["tool_error", "unknown_tool", "bad_arguments", "invalid_call"].includes(verdict);
+  return [seen, wasMisled ? "The model was not told that its call had failed." : UNSEEN[verdict]]
+    .filter(Boolean)
+    .join(" ");
 }
 
 export function gradeSide(side: Side<unknown>, scenario: Scenario): Omit<Grade, "side"> {
@@ -68,6 +72,8 @@ export function findScenario(name: string): Scenario {
 
 export async function gradeLoop(loop: AnyLoop, options: GradeOptions = {}): Promise<Grade[]> {
   requireLoop("The loop", loop);
+  if (!isRecord(options as unknown))
+    throw new ToolLoopError("invalid_options", "gradeLoop's options must be an object.");
   requireKnown("gradeLoop", options, ["scenarios", "timeout"]);
   requireCount("timeout", options.timeout ?? 1, 1);
   const grades: Grade[] = [];

@@ -9,6 +9,7 @@ import { isLangChainMessage } from "../messages/shapes.js";
 import { SafeChatDeepSeek } from "../model/safe-chat-deepseek.js";
 import type { Responder, Step } from "../offline/script.js";
 import { type FakeDeepSeek, startFakeDeepSeek } from "../offline/server.js";
+import { isServerTool } from "../protocol/request-body.js";
 import { copyData } from "../steps/copy-data.js";
 import { ANSWER_TOOL } from "../steps/output.js";
 import { type Tool, isTool } from "../steps/tools.js";
@@ -45,6 +46,12 @@ function modelFor({ model }: CompareOptions, { isLive }: Stage, settings: FakeDe
   });
 }
 
+async function toolsOf({ tools }: CompareOptions) {
+  const list = typeof tools === "function" ? await tools() : tools;
+  if (Array.isArray(list as unknown) && list.every((tool) => isTool(tool) || isServerTool(tool))) return list;
+  throw new ToolLoopError("invalid_tools", "tools must be an array of tools, or a function that returns one.");
+}
+
 function endingOf(messages: BaseMessage[], tools: readonly Tool[]): Ending {
   const { role, name, text, calls } = normalize(messages.at(-1) ?? "");
   const isDirect =
@@ -63,7 +70,7 @@ export function endingOfThrow(error: unknown): Ending {
 export async function observe(loop: AnyLoop, options: CompareOptions, stage: Stage): Promise<Side> {
   const { script, timeout, followUps = [] } = options;
   let messages = (typeof options.messages === "string" ? [options.messages] : options.messages).map(copyOf);
-  const ownTools = typeof options.tools === "function" ? options.tools() : options.tools;
+  const ownTools = await toolsOf(options);
   const replies: Step[] = [];
   const fake = await startFakeDeepSeek({
     inProcess: true,

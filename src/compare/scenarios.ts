@@ -18,6 +18,8 @@ export interface Scenario {
   answer?: RegExp;
   /** The verdict on a loop that gives up at this scenario's difficulty. */
   giveUp?: Verdict;
+  /** A call fails here. A result that holds these words gives the reason. */
+  reason?: RegExp;
   /** What the plain pair does. The guarded pair must always be the same. */
   plain: Expectation;
 }
@@ -141,6 +143,7 @@ export const SCENARIOS: Scenario[] = [
     },
     answer: /^The tool said: \S/,
     giveUp: "tool_error",
+    reason: /archive is closed/i,
     plain: "differs, because the loop crashes, while ToolNode tells the model",
   },
   {
@@ -149,6 +152,7 @@ export const SCENARIOS: Scenario[] = [
     options: { tools, messages: "7*6", script: [asks("times", { a: 7, b: 6 }), sevenTimesSix, quotesResult] },
     answer: /: 42$/,
     giveUp: "unknown_tool",
+    reason: /times|multiply/,
     plain: "differs, because the loop crashes, while ToolNode lets the model try again",
   },
   {
@@ -157,6 +161,7 @@ export const SCENARIOS: Scenario[] = [
     options: { tools, messages: "7*6", script: [asks("multiply", { a: "7", b: "6" }), sevenTimesSix, quotesResult] },
     answer: /: 42$/,
     giveUp: "bad_arguments",
+    reason: /schema|expected|number|integer/i,
     plain: "differs, because the loop crashes, while ToolNode passes the schema error on",
   },
   {
@@ -166,6 +171,7 @@ export const SCENARIOS: Scenario[] = [
     options: { tools, messages: "7*6", script: [asks("multiply", '{"a":7,"b":}'), sevenTimesSix, quotesResult] },
     answer: /: 42$/,
     giveUp: "invalid_call",
+    reason: /JSON|schema|expected/i,
     plain: "same",
   },
   {

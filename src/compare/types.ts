@@ -21,13 +21,15 @@ export type Loop = (
 /** `runManual` or `runGraph` itself. */
 type OurLoop = (options: never) => Promise<{ answer: string }>;
 
+type Tools = readonly (Tool | ServerTool)[];
+
 export interface CompareOptions {
   /** It runs first. Default: `runManual`. */
   manual?: Loop | OurLoop;
   /** Default: `runGraph`. */
   graph?: Loop | OurLoop;
   /** A tool with effects runs once, for both loops. A function gives each loop tools of its own, which all run. */
-  tools: readonly (Tool | ServerTool)[] | (() => readonly (Tool | ServerTool)[]);
+  tools: Tools | (() => Tools | Promise<Tools>);
   /** A question, or a history. Each loop gets a copy. */
   messages: string | readonly (BaseMessageLike | object)[];
   /** More questions. Each is added to what the loop returned, and the loop is called again. */

@@ -11,7 +11,9 @@ const isMatcher = (value: unknown) => asRecord(value).$$typeof === Symbol.for("j
 
 // A matcher goes through the format as a string that no mask matches: one character for private use.
 const FIRST_TOKEN = 0x10_00_00;
-const TOKEN = /(?:unusable )?"([\u{100000}-\u{10fffd}])"(?:\(\{\}\))?/gu;
+const TOKEN = /[\u{100000}-\u{10fffd}]/gu;
+/** The quotes around a token that stands alone, and the empty arguments of a call that is one. */
+const WRAPPING = /"([\u{100000}-\u{10fffd}])"(?:\((?:\{\}|unusable "")\))?/gu;
 
 /** The lines of such a copy, with each matcher as `print` writes it, such as `Any<String>`. */
 export function linesOfCopy(copy: Fields, format: (turn: Turn) => string[], print: (matcher: unknown) => string) {
@@ -28,14 +30,30 @@ export function linesOfCopy(copy: Fields, format: (turn: Turn) => string[], prin
   // Ids print as numbers anyway. The true ones keep each result joined to its call.
   const original = asRecord(constructorFields(copy));
   const trueId = (given: unknown, kept: unknown) => (isMatcher(given) ? kept : given);
-  const calls = [copy.tool_calls ?? []].flat().map((call, index) => {
-    const kept = asRecord(asArray(original.tool_calls)[index]);
-    if (isMatcher(call)) return { id: kept.id, name: call };
-    return { ...asRecord(call), id: trueId(asRecord(call).id, kept.id) };
-  });
+  const callsIn = (list: string) =>
+    [copy[list] ?? []].flat().map((call, index) => {
+      const kept = asRecord(asArray(original[list])[index]);
+      if (isMatcher(call)) return { id: kept.id, name: call };
+      return { ...asRecord(call), id: trueId(asRecord(call).id, kept.id) };
+    });
   const { content, name, usage_metadata: usage } = copy;
-  const shown = withTokens({ content, name, tool_calls: calls, usage_metadata: usage }) as Fields;
+  const extra = asRecord(copy.additional_kwargs);
+  const shown = withTokens({
+    content,
+    name,
+    tool_calls: callsIn("tool_calls"),
+    invalid_tool_calls: callsIn("invalid_tool_calls"),
+    usage_metadata: usage,
+  }) as Fields;
+  shown.additional_kwargs = { ...extra, reasoning_content: withTokens(extra.reasoning_content) };
   const turn = normalize({ ...copy, ...shown, tool_call_id: trueId(copy.tool_call_id, original.tool_call_id) });
   if (isMatcher(usage)) turn.usage = undefined;
-  return format(turn).map((line) => line.replace(TOKEN, (whole, token: string) => printed.get(token) ?? whole));
+  // A token is not JSON, yet the call that it stands in may be a good one.
+  const usable = new Set(asArray(shown.tool_calls).map((call) => asRecord(call).args));
+  for (const call of turn.calls) if (usable.has(call.args)) call.error = undefined;
+  return format(turn).map((line) =>
+    line
+      .replace(WRAPPING, (whole, token: string) => (printed.has(token) ? token : whole))
+      .replace(TOKEN, (token) => printed.get(token) ?? token),
+  );
 }

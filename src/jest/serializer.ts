@@ -1,6 +1,7 @@
 import { type FormatOptions, Formatter } from "../messages/format.js";
 import { type Turn, normalize } from "../messages/normal.js";
 import { isLangChainMessage } from "../messages/shapes.js";
+import { isError, kindOf } from "../steps/text.js";
 import { isMessageCopy, linesOfCopy } from "./property-matchers.js";
 
 interface Config {
@@ -23,6 +24,13 @@ export interface MessageSerializer {
 
 const isMessage = (value: unknown) => isLangChainMessage(value) || isMessageCopy(value);
 
+/** What Jest prints of a value that has no parts, without its quotes or brackets. */
+function textOf(value: unknown): string {
+  if (typeof value === "string" || typeof value === "number" || typeof value === "bigint") return String(value);
+  if (isError(value)) return Error.prototype.toString.call(value);
+  return kindOf(value) === "Date" ? ((value as Date).toJSON() ?? "") : "";
+}
+
 export function createMessageSerializer(options: FormatOptions = {}): MessageSerializer {
   // One config object is one snapshot. Its messages share numbers wherever they stand in it.
   const formatters = new WeakMap<object, Formatter>();
@@ -30,14 +38,16 @@ export function createMessageSerializer(options: FormatOptions = {}): MessageSer
   return {
     test(value) {
       // A run's `answer` repeats what its messages say, so a mask has to reach it too.
-      if (typeof value === "string") return masks.replace(value, () => "") !== value;
+      const text = textOf(value);
+      if (text) return masks.replace(text, () => "") !== text;
       return isMessage(value) || (Array.isArray(value) && isMessage(value[0]) && value.every(isMessage));
     },
     serialize(value, config, indentation, depth = 0, refs = [], printer = String) {
       const formatter = formatters.get(config) ?? new Formatter(options);
       formatters.set(config, formatter);
-      if (typeof value === "string") {
-        const text = formatter.hide(value);
+      if (textOf(value)) {
+        const text = String(formatter.hide(typeof value === "number" ? value : textOf(value)));
+        if (typeof value === "object") return isError(value) ? `[${text}]` : text;
         return `"${config.escapeString ? text.replace(/["\\]/g, "\\$&") : text}"`;
       }
       const format = (turn: Turn) => formatter.lines(turn);

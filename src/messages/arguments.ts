@@ -59,7 +59,7 @@ export function findRepeatedKey(json: string): string | undefined {
 }
 
 /** Looks in valid JSON for what JSON.parse would change without a word. */
-function findLoss(json: string): string | undefined {
+export function findLoss(json: string): string | undefined {
   const keys = new Keys(json);
   const namesRevivedType = REVIVED.test(json);
   for (const match of scanJson(json)) {

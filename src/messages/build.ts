@@ -41,7 +41,7 @@ export function buildMessage(turn: Turn, original: Fields): BaseMessage {
   const common = {
     id: asString(original.id) || undefined,
     name: turn.name || undefined,
-    content: (turn.parts ?? turn.text) as MessageContent,
+    content: (turn.parts ?? turn.textParts ?? turn.text) as MessageContent,
     additional_kwargs: {
       ...(turn.shape === "wire" && unreadFields(original)),
       ...extra,

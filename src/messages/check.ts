@@ -3,6 +3,7 @@ import { type Fields, asArray, asRecord, excerpt, stableJson } from "../support/
 import { convertContent, describePart, isWirePart } from "./content.js";
 import { type Turn, normalizeAll } from "./normal.js";
 import { type Pair, pairCalls } from "./pairing.js";
+import { isAssistantSynonym } from "./shapes.js";
 
 export type Rule =
   | "orphan_result"
@@ -42,7 +43,7 @@ const REMINDER = "latest_reminder";
 export function sendableRole(turns: readonly Turn[], index: number): string {
   const { role } = turns[index]!;
   if (role === REMINDER) return turns[index + 1]?.role === "user" ? role : "system";
-  return ROLES.has(role) ? role : "user";
+  return ROLES.has(role) ? role : isAssistantSynonym(role) ? "assistant" : "user";
 }
 
 const inOrder = (problems: Problem[]) => problems.toSorted((a, b) => a.index - b.index);
@@ -147,19 +148,19 @@ export function checkTurns(turns: readonly Turn[]): Problem[] {
   }
   turns.forEach(({ role }, index) => {
     const nearest = sendableRole(turns, index);
-    if (nearest !== role) problems.push(badRole(index, role, nearest));
+    if (nearest !== role) problems.push(badRole(index, role, nearest, nearest === "user"));
   });
   return inOrder(problems);
 }
 
-const badRole = (index: number, role: string, nearest: string): Problem => ({
+const badRole = (index: number, role: string, nearest: string, isGuess = false): Problem => ({
   index,
   rule: "bad_role",
   message:
     role === REMINDER
       ? `A ${REMINDER} message must stand directly before a user message.`
       : `The role "${role}" is not system, user, assistant or tool.`,
-  mend: `Make it "${nearest}".`,
+  mend: `Make it "${nearest}".${isGuess ? " That is a guess: check who said it." : ""}`,
 });
 
 function checkPair(pair: Pair, turns: readonly Turn[], problems: Problem[]): void {

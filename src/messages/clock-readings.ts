@@ -3,6 +3,13 @@ import type { Masked } from "./mask.js";
 const THIS_RUN_MS = 600_000;
 const SAME_MOMENT_MS = 750;
 
+/** NaN for a time that is no fresh reading. With no date, its zone and so its age cannot be told. */
+function momentOf(time: string): number {
+  if (time[2] === ":") return Date.parse(`1970-01-01T${time}`);
+  const at = time.length > "2027-01-02T08:00".length ? Date.parse(time) : Number.NaN;
+  return Math.abs(Date.now() - at) < THIS_RUN_MS ? at : Number.NaN;
+}
+
 /**
  * Two tools in one round, or `createdAt` and `updatedAt` in one result, read the clock at about the
  * same moment. Whether they get the same millisecond is chance, so their readings count as one value.
@@ -19,8 +26,8 @@ export class ClockReadings {
   merge(masked: Masked): Masked {
     if (masked.kind !== "time") return masked;
     const known = this.known.get(masked.value);
-    const at = masked.value.length > "2027-01-02T08:00".length ? Date.parse(masked.value) : Number.NaN;
-    if (known || !(Math.abs(Date.now() - at) < THIS_RUN_MS)) return known ?? masked;
+    const at = momentOf(masked.value);
+    if (known || Number.isNaN(at)) return known ?? masked;
     const twin = this.round.find((reading) => Math.abs(reading.at - at) < SAME_MOMENT_MS)?.masked;
     if (!twin) this.round.push({ at, masked });
     this.known.set(masked.value, twin ?? masked);

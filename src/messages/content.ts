@@ -1,5 +1,5 @@
 import { type Fields, asRecord, asString, stableJson } from "../support/json.js";
-import type { Turn } from "./normal.js";
+import { type Turn, keepsParts } from "./normal.js";
 
 export interface Content {
   content: string | Fields[];
@@ -19,8 +19,8 @@ export function isWirePart(part: unknown): boolean {
 }
 
 /** A message's content as the API takes it. `canSee`: whether the model reads images and files. */
-export function convertContent({ role, text, parts }: Turn, canSee = true): Content {
-  if (!parts) return { content: text, refused: [] };
+export function convertContent({ role, text, parts, textParts }: Turn, canSee = true): Content {
+  if (!parts) return { content: textParts ?? text, refused: [] };
   const isResult = role === "tool";
   const given = parts.map(asRecord);
   // Stock tools pass any array of objects with a `type` off as content blocks.
@@ -36,8 +36,8 @@ export function convertContent({ role, text, parts }: Turn, canSee = true): Cont
     refused.push(part);
     return textPart(`[${describePart(part)} is not shown, because the model cannot read it]`);
   });
-  const isAllText = converted.every(({ type }) => type === "text");
-  return { content: isAllText ? converted.map((part) => part.text).join("\n") : converted, refused };
+  const isPlainText = converted.every(({ type }) => type === "text") && !keepsParts(role, converted);
+  return { content: isPlainText ? converted.map((part) => part.text).join("\n") : converted, refused };
 }
 
 function wordsOf({ type, text, refusal, title }: Fields): string | undefined {

@@ -70,7 +70,7 @@ export class Formatter {
   lines(turn: Turn): string[] {
     const { numbers, options } = this;
     const isResult = turn.role === "tool";
-    if (!isResult) this.readings.nextRound();
+    if (turn.role === "assistant") this.readings.nextRound();
     const name = turn.name || (isResult && numbers.calls.get(turn.callId)?.name);
     const marks = [
       isResult && numbers.label(turn.callId),

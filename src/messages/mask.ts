@@ -1,5 +1,5 @@
 import { ToolLoopError } from "../errors.js";
-import { isRecord } from "../support/json.js";
+import { isRecord, stableJson } from "../support/json.js";
 
 /** A kind of value that changes from run to run: UUIDs, ISO dates and times, or whatever a pattern matches. */
 export type Mask = "uuid" | "time" | RegExp;
@@ -18,13 +18,27 @@ const SECONDS = String.raw`:[0-6]\d(?:\.\d+)?`;
 const ZONE = String.raw`(?:Z|[+-][01]\d(?::?[0-5]\d)?(?![\d:]))?`;
 const DATE = String.raw`\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])`;
 const BUILT_IN = {
-  uuid: /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi,
+  // Or the start of one, where maxResultLength has cut a result.
+  uuid: /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?<![\da-z])[\da-f]{1,8}(?:-[\da-f]{0,11}){0,4}(?=\n\[cut: )/gi,
   // A time with no date needs its seconds: "09:00" is more often an opening hour than a clock's reading.
   time: new RegExp(
     String.raw`(?<!\d)(?:${DATE}(?:[T ]${MINUTES}(?:${SECONDS})?${ZONE})?|(?<!\d:)${MINUTES}${SECONDS}${ZONE}(?!:\d))(?!\d)`,
     "g",
   ),
 };
+
+// In JSON text, the n of "\n" looks like the first letter of the word after it.
+const ESCAPE = /\\(?:[nrtbf]|u[\da-fA-F]{4})/g;
+
+/** A shorter value turns up by chance, so it is known again only as a whole word, and only in a reply. */
+const DISTINCT_LENGTH = 6;
+
+function* placesOf(value: string, text: string): Generator<number> {
+  for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + value.length)) {
+    const [before, after] = [text.slice(Math.max(0, at - 2), at), text.slice(at + value.length, at + value.length + 2)];
+    if (value.length >= DISTINCT_LENGTH || !(/(\w|\d\.)$/.test(before) || /^(\w|\.\d)/.test(after))) yield at;
+  }
+}
 
 // A masked number has to become text. This mark keeps it apart from a string, and lets replay turn it back.
 const NUMBER = "(number) ";
@@ -36,7 +50,10 @@ const isRegExp = (value: unknown): value is RegExp => Object.prototype.toString.
 export class Masks {
   private readonly patterns = new Map<string, RegExp>();
 
-  constructor(readonly list: readonly Mask[] = []) {
+  constructor(
+    readonly list: readonly Mask[] = [],
+    private readonly literals: readonly Masked[] = [],
+  ) {
     const expected = 'mask must be an array of "uuid", "time" and regular expressions, such as ["uuid", /ORD-\\d+/]';
     if (!Array.isArray(list as unknown)) throw new ToolLoopError("invalid_options", `${expected}.`);
     let own = 0;
@@ -52,13 +69,29 @@ export class Masks {
     return [...this.patterns.keys()];
   }
 
+  /** These masks, which also find values that a pattern matched elsewhere: a lookbehind fits only one place. */
+  knowing(values: Iterable<Masked>, { inReply }: { inReply: boolean }): Masks {
+    if (!this.patterns.has("pattern")) return this;
+    const isLiteral = ({ kind, value }: Masked) =>
+      kind.startsWith("pattern") && (inReply || value.length >= DISTINCT_LENGTH);
+    return new Masks(this.list, [...values].filter(isLiteral));
+  }
+
   /** Where two matches overlap, the earlier one wins, and then the longer one. */
   replace(text: string, replacer: Replacer): string {
     const found: (Masked & { start: number })[] = [];
-    for (const [kind, pattern] of this.patterns) {
-      for (const each of text.includes(`<${kind} `) ? [new RegExp(`<${kind} \\d+>`, "g"), pattern] : [pattern]) {
-        if (text.search(each) < 0) continue;
-        for (const { 0: value, index: start } of text.matchAll(each)) if (value) found.push({ kind, value, start });
+    const views = text.includes("\\") ? [text, text.replace(ESCAPE, ({ length }) => "\n".repeat(length))] : [text];
+    for (const view of views) {
+      for (const [kind, pattern] of this.patterns) {
+        for (const each of view.includes(`<${kind} `) ? [new RegExp(`<${kind} \\d+>`, "g"), pattern] : [pattern]) {
+          if (view.search(each) < 0) continue;
+          for (const { 0: value, index: start } of view.matchAll(each)) {
+            if (value && text.startsWith(value, start)) found.push({ kind, value, start });
+          }
+        }
+      }
+      for (const { kind, value } of this.literals) {
+        if (view.includes(value)) for (const start of placesOf(value, view)) found.push({ kind, value, start });
       }
     }
     let [result, end] = ["", 0];
@@ -107,6 +140,12 @@ export function numbering(): Replacer {
     if (!placeholders.has(value)) placeholders.set(value, `<${kind} ${placeholders.size + 1}>`);
     return placeholders.get(value)!;
   };
+}
+
+/** The masked values of `value`, and `value` with each one's place numbered. */
+export function takeOut(value: unknown, masks: Masks): { blanked: string; values: Masked[] } {
+  const values: Masked[] = [];
+  return { blanked: stableJson(masks.replaceIn(value, (masked) => `<${masked.kind} ${values.push(masked)}>`)), values };
 }
 
 export const isPlaceholder = ({ kind, value }: Masked) => value.startsWith(`<${kind} `);

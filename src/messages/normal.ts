@@ -15,6 +15,10 @@ export interface Turn {
   text: string;
   /** The whole content, when some of it is not text. */
   parts: unknown[] | undefined;
+  /** The whole content, when it is all text, but its parts have other keys, such as `cache_control`. */
+  textParts?: Fields[] | undefined;
+  /** What a reply in OpenAI's format said in place of its content. */
+  refusal?: string | undefined;
   reasoning: string | undefined;
   /** "reasoning" when the server that wrote it uses that name, and so reads no other. */
   reasoningField?: string | undefined;
@@ -42,6 +46,11 @@ const SENT_BACK = ["server_tool_calls", "prefix"];
 
 export const isCallBlock = (block: unknown) => CALL_BLOCKS.has(asRecord(block).type);
 
+/** Whether joining text parts would drop a key. The API takes parts only in these roles. */
+export const keepsParts = (role: string, parts: readonly Fields[]) =>
+  /^(system|user|tool)$/.test(role) &&
+  parts.some((part) => Object.keys(part).some((key) => key !== "type" && key !== "text" && part[key] != null));
+
 export function normalizeAll(messages: readonly unknown[]): Turn[] {
   requireList(messages);
   return messages.map(normalize);
@@ -59,6 +68,8 @@ export function normalize(message: unknown, index?: number): Turn {
     name: asString(fields.name ?? fields.tool_name),
     text: asString(content),
     parts: undefined,
+    textParts: undefined,
+    refusal: undefined,
     reasoning: undefined,
     reasoningField: undefined,
     extras: undefined,
@@ -85,6 +96,7 @@ function readReply(turn: Turn, fields: Fields, blocks: Fields[]): void {
     const value = extra[key] ?? given[key] ?? metadata[key];
     if (value != null) (turn.extras ??= {})[key] = value;
   }
+  turn.refusal = asString(extra.refusal ?? given.refusal) || undefined;
   turn.calls = readCalls(fields, extra, blocks);
 }
 
@@ -100,6 +112,7 @@ function readBlocks(turn: Turn, blocks: Fields[]): void {
   const said = blocks.filter(({ type }) => !isReply || !(REASONING_BLOCKS.has(type) || CALL_BLOCKS.has(type)));
   turn.text = said.map((block) => (block.type === "text" ? asString(block.text) : "")).join("");
   if (said.some(({ type, text }) => type !== "text" || typeof text !== "string")) turn.parts = said;
+  else if (keepsParts(turn.role, said)) turn.textParts = said;
   if (thoughts.length > 0) {
     const thought = thoughts.map((block) => asString(block.reasoning ?? block.thinking ?? block.text)).join("");
     if (!turn.reasoning?.includes(thought)) turn.reasoning = (turn.reasoning ?? "") + thought;

@@ -13,6 +13,8 @@ const ROLE_ALIASES = new Map([
   ["ai", "assistant"],
   ["developer", "system"],
 ]);
+/** What other APIs and data sets call the assistant. */
+export const isAssistantSynonym = (role: string) => /^(model|bot|chatbot|gpt|ai|assistant)$/i.test(role.trim());
 const MESSAGE_TYPE = /^(human|user|ai|assistant|system|developer|tool|function|generic|chat|remove|latest_reminder)$/;
 
 /** True for a message of any copy of LangChain, which need not be loaded to ask. */
@@ -42,7 +44,11 @@ function refuseFormat(format: string | undefined, index: number | undefined): vo
 export function unwrap(message: unknown, index?: number): { shape: Shape; role: string; fields: Fields } {
   if (isRecord(message) && typeof message.role === "string" && !isLangChainMessage(message)) {
     refuseFormat(findForeignFormat(message), index);
-    return unwrapped("wire", message.role.trim().toLowerCase(), message);
+    return unwrapped(
+      "wire",
+      isAssistantSynonym(message.role) ? "assistant" : message.role.trim().toLowerCase(),
+      message,
+    );
   }
   const found = unwrapLangChain(message, index);
   // LangChain keeps other providers' blocks in a reply, but a result must be a message of its own.

@@ -21,7 +21,11 @@ export interface WireMessage {
 /** `withReasoning`: give an assistant message that has no reasoning an empty one. */
 export function toWire(turn: Turn, withReasoning = false, canSee = true): WireMessage {
   const { role, name, calls } = turn;
-  const message: WireMessage = { role, content: turn.parts ? convertContent(turn, canSee).content : turn.text };
+  const message: WireMessage = { role, content: convertContent(turn, canSee).content };
+  // DeepSeek has no such field, so the model reads a refusal only as content.
+  if (turn.refusal && !turn.text.includes(turn.refusal)) {
+    message.content = [message.content as string, turn.refusal].filter(Boolean).join("\n");
+  }
   if (name) message.name = name;
   if (role === "tool") message.tool_call_id = turn.callId;
   if (role === "assistant" && (withReasoning || turn.reasoning)) {

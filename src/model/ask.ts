@@ -57,6 +57,7 @@ function plan(model: Model, messages: BaseMessage[], options: Fields, listening:
     history,
     aliases,
     requiredCall: relaxed ?? ((asksForStructuredOutput(options) && chosenTool(params)) || undefined),
+    isParsed: asksForStructuredOutput(options) && asRecord(params.response_format).type === "json_object",
     insist: relaxed === undefined ? undefined : insist,
     keepInvalidCalls: options.keepInvalidCalls === true,
     timeout: own.timeout ?? model.timeout!,

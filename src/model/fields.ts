@@ -1,4 +1,5 @@
 import { ToolLoopError } from "../errors.js";
+import { nearestName } from "../steps/nearest-name.js";
 import { type Fields, asRecord } from "../support/json.js";
 
 const words = (text: string) => new Set(text.split(/\s+/));
@@ -10,6 +11,11 @@ const FIELDS = words(`model modelName apiKey configuration baseUrl timeout maxRe
   verbosity outputVersion cache callbacks callbackManager tags metadata verbose name`);
 const CONFIGURATION = words(`baseURL apiKey timeout maxRetries defaultHeaders defaultQuery fetch fetchOptions
   organization project dangerouslyAllowBrowser`);
+const CALL_OPTIONS = words(`temperature topP top_p maxTokens max_tokens logprobs topLogprobs user_id safety_check title
+  modelKwargs thinking reasoning reasoningEffort reasoning_effort onEvent maxRetries keepInvalidCalls stop seed strict
+  tools tool_choice parallel_tool_calls response_format stream_options headers options signal timeout`);
+const MODEL_ONLY = words("frequencyPenalty presencePenalty logitBias maxCompletionTokens stopSequences retryDelay");
+const CALL_NAMES = [...CALL_OPTIONS, ...MODEL_ONLY];
 const REQUEST_OPTIONS = words("headers query timeout maxRetries");
 const REASONING = words("effort");
 
@@ -47,8 +53,18 @@ export function checkModelFields(given: object): void {
   if (extra.stream) throw refuse("modelKwargs.stream has no effect. Set streaming: true.");
 }
 
-/** The same for a call. Other keys are left alone, since LangGraph adds its own. */
+/** The keys that are no slip. Every call in a graph brings the same dozen. */
+const passedKeys = new Set(CALL_OPTIONS);
+
+/** The same for a call. A key that is like none of ours is left alone, since LangGraph adds its own. */
 export function checkCallOptions(options: Fields): void {
+  for (const key in options) {
+    if (passedKeys.has(key) || options[key] == null) continue;
+    const { name = "", isClose } = nearestName(key, CALL_NAMES);
+    const advice = MODEL_ONLY.has(name) ? `Give ${name} to the constructor.` : `Did you mean ${name}?`;
+    if (isClose) throw refuse(`SafeChatDeepSeek has no call option ${key}. ${advice}`);
+    passedKeys.add(key);
+  }
   refuseOthers(options.options, REQUEST_OPTIONS, "the call option options.", listing(REQUEST_OPTIONS));
   checkThinking(options);
 }

@@ -4,6 +4,7 @@ import { asksForStructuredOutput } from "../private-apis/messages.js";
 import { chosenTool, forcesTool, isServerTool, isThinking } from "../protocol/request-body.js";
 import type { Post } from "../protocol/transport.js";
 import { type Fields, asArray, asRecord } from "../support/json.js";
+import { withRecursionDescribed } from "./recursive-schema.js";
 
 export interface ThinkingOptions {
   /** DeepSeek thinks unless this is `false` or `{ type: "disabled" }`. */
@@ -64,7 +65,8 @@ export function completeParams(params: Fields, model: Model, options: Fields): v
 /** A tool as a request holds it. */
 export function toDefinition(tool: unknown, strict: boolean | undefined): Fields {
   if (isServerTool(tool)) return tool;
-  const definition = asRecord(asRecord(tool).type === "function" ? tool : convertToOpenAITool(tool as Fields));
+  const given = asRecord(withRecursionDescribed(tool));
+  const definition = asRecord(given.type === "function" ? given : convertToOpenAITool(given));
   return strict === undefined ? definition : { ...definition, function: { ...asRecord(definition.function), strict } };
 }
 

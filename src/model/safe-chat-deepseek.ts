@@ -1,4 +1,3 @@
-/* oxlint-disable typescript/no-unsafe-declaration-merging -- the interface only retypes inherited methods */
 import type { CallbackManagerForLLMRun } from "@langchain/core/callbacks/manager";
 import type { BaseLanguageModelInput } from "@langchain/core/language_models/base";
 import type { ChatModelStreamEvent } from "@langchain/core/language_models/event";
@@ -21,6 +20,7 @@ import { JoinedChunk, type Piece, lastChunk, pullPieces, toStreamEvents, tokenCh
 import { checkModelFields } from "./fields.js";
 import { unseenByCache, withMessages } from "./input.js";
 import { type SamplingOptions, type ThinkingOptions, completeParams } from "./params.js";
+import { withRecursionDescribed } from "./recursive-schema.js";
 
 export interface SafeChatDeepSeekInput extends ChatDeepSeekInput, ThinkingOptions {
   /** Milliseconds before the first retry; each later one waits twice as long. Default 500. */
@@ -37,14 +37,6 @@ export interface SafeChatDeepSeekCallOptions
 }
 
 type Options = Partial<SafeChatDeepSeekCallOptions>;
-
-// ChatDeepSeek takes no type parameter, so our call options are declared on its methods here.
-export interface SafeChatDeepSeek {
-  bindTools(
-    tools: Parameters<ChatDeepSeek["bindTools"]>[0],
-    options?: Options,
-  ): Runnable<BaseLanguageModelInput, AIMessageChunk, Options>;
-}
 
 /**
  * ChatDeepSeek that sends reasoning back, parses arguments strictly and never returns an
@@ -122,6 +114,13 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
   override getNumTokensFromMessages(messages: BaseMessage[]) {
     const countPerMessage = normalizeAll(messages).map(estimateTokens);
     return Promise.resolve({ totalCount: countPerMessage.reduce((sum, count) => sum + count, 0), countPerMessage });
+  }
+
+  override bindTools(
+    tools: Parameters<ChatDeepSeek["bindTools"]>[0],
+    options?: Options,
+  ): Runnable<BaseLanguageModelInput, AIMessageChunk, Options> {
+    return super.bindTools(tools.map(withRecursionDescribed), options);
   }
 
   override async invoke(input: BaseLanguageModelInput, options?: Options): Promise<AIMessageChunk> {

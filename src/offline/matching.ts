@@ -1,8 +1,8 @@
 // When two requests are the same, apart from how they are written and from masked values.
 // Replay asks this of a recording, and a comparison asks it of two loops.
 import { parseArguments } from "../messages/arguments.js";
-import { type Masked, type Masks, type Replacer, isPlaceholder, numbering } from "../messages/mask.js";
-import { type Fields, asRecord, firstJsonDifference, isRecord, stableJson } from "../support/json.js";
+import { type Masked, type Masks, type Replacer, isPlaceholder, numbering, takeOut } from "../messages/mask.js";
+import { type Fields, asRecord, firstJsonDifference, isRecord } from "../support/json.js";
 import type { Step } from "./script.js";
 
 /** A request's settings, or one of its messages. */
@@ -11,6 +11,9 @@ export interface Piece {
   /** The same number for pieces that are the same once their masked values are left out. */
   shape: number;
   values: Masked[];
+  masks: Masks;
+  /** A later piece that fits this one once known values are found in both, and the values of both. */
+  twin?: { piece: Piece; values: [Masked[], Masked[]] };
 }
 
 /** For each masked value of an earlier request, the value in its place now. */
@@ -77,37 +80,56 @@ export class PieceReader {
     const known = this.pieces.get(json);
     if (known) return known;
     const meaning = this.simplify(meaningOf(value));
-    const values: Masked[] = [];
-    const blanked = stableJson(this.masks.replaceIn(meaning, (masked) => `<${masked.kind} ${values.push(masked)}>`));
+    const { blanked, values } = takeOut(meaning, this.masks);
     if (!this.shapes.has(blanked)) this.shapes.set(blanked, this.shapes.size);
-    const piece = { meaning, shape: this.shapes.get(blanked)!, values };
+    const piece = { meaning, shape: this.shapes.get(blanked)!, values, masks: this.masks };
     this.pieces.set(json, piece);
     return piece;
   }
 }
 
 // Whether two readings of a clock are equal is chance, above all in a replay, which takes no time.
-const isChance = ({ kind }: Masked) => kind === "time";
+// So is whether the first few digits of two UUIDs are.
+const isChance = ({ kind, value }: Masked) => kind === "time" || (kind === "uuid" && /^[\da-f]{1,7}$/i.test(value));
 
 /** Numbers placeholders for a comparison of two runs, in which all times count as one. */
 export function numberingOfRuns(): Replacer {
   const placeholder = numbering();
-  return (masked) => (isChance(masked) ? "<time>" : placeholder(masked));
+  return (masked) => (isChance(masked) ? `<${masked.kind}>` : placeholder(masked));
+}
+
+/** The masked values of both pieces at `index`, if nothing else differs there. */
+function pairValues(earlier: readonly Piece[], now: readonly Piece[], index: number): [Masked[], Masked[]] | undefined {
+  const [was, is] = [earlier[index], now[index]];
+  if (!was || !is) return undefined;
+  if (was.shape === is.shape) return [was.values, is.values];
+  if (was.twin?.piece === is) return was.twin.values;
+  const reread = (pieces: readonly Piece[]) => {
+    const known = pieces.slice(0, index + 1).flatMap(({ values }) => values);
+    const { meaning, masks } = pieces[index]!;
+    return takeOut(meaning, masks.knowing(known, { inReply: meaning.role === "assistant" }));
+  };
+  const [left, right] = [reread(earlier), reread(now)];
+  return left.blanked === right.blanked
+    ? (was.twin = { piece: is, values: [left.values, right.values] }).values
+    : undefined;
 }
 
 /** The bindings, if `now` says what `earlier` says. Else the index at which they part. */
 export function match(earlier: readonly Piece[], now: readonly Piece[]): Bindings | number {
   const bindings: Bindings = new Map();
-  // A recording holds the model's own values as they are, and a tool's echo of one as a placeholder.
+  // A recording may hold one value both as it is, in a reply, and as a placeholder.
   const [placeholders, plain]: [Bindings, Bindings] = [new Map(), new Map()];
   for (let index = 0; index < Math.max(earlier.length, now.length); index++) {
-    if (earlier[index]?.shape !== now[index]?.shape) return index;
-    for (const [at, was] of earlier[index]!.values.entries()) {
-      const { value } = now[index]!.values[at]!;
+    const paired = pairValues(earlier, now, index);
+    if (!paired) return index;
+    for (const [at, was] of paired[0].entries()) {
+      const is = paired[1][at]!;
+      const { value } = is;
       const origins = isPlaceholder(was) ? placeholders : plain;
       const isConsistent =
         (bindings.get(was.value) ?? value) === value && (origins.get(value) ?? was.value) === was.value;
-      if (!isConsistent && !isChance(was)) return index;
+      if (!isConsistent && !isChance(is)) return index;
       bindings.set(was.value, value);
       origins.set(value, was.value);
     }
@@ -139,5 +161,7 @@ export function replaceInReply<Reply extends Step>(reply: Reply, masks: Masks, r
 }
 
 /** An earlier reply, with this run's values in place of the ones that it repeats. */
-export const rebind = <Reply extends Step>(reply: Reply, masks: Masks, bindings: Bindings) =>
-  replaceInReply(reply, masks, ({ value }) => bindings.get(value) ?? value);
+export function rebind<Reply extends Step>(reply: Reply, masks: Masks, bindings: Bindings): Reply {
+  const bound = [...bindings.keys()].map((value) => ({ kind: "pattern", value }));
+  return replaceInReply(reply, masks.knowing(bound, { inReply: true }), ({ value }) => bindings.get(value) ?? value);
+}

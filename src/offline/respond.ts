@@ -1,11 +1,11 @@
 import { sleep } from "../support/abort.js";
 import { isThinking } from "../protocol/request-body.js";
-import type { FakeRequest, ScriptedReply, Step } from "./script.js";
+import type { CheckedStep, FakeRequest, ScriptedReply } from "./script.js";
 
 const KEEP_ALIVE_MS = 20;
 
 /** One step, as DeepSeek would send it. `closed` aborts when the client has gone. */
-export function respond(request: FakeRequest, step: Step, closed: AbortSignal): Response {
+export function respond(request: FakeRequest, step: CheckedStep, closed: AbortSignal): Response {
   const streaming = request.stream === true;
   const reply = (body: string | ReadableStream, status = 200, headers = {}, asStream = streaming) => {
     const all = new Headers(headers);

@@ -1,5 +1,5 @@
 import type { WireMessage } from "../messages/wire.js";
-import type { Fields } from "../support/json.js";
+import { type Fields, isRecord, stableJson } from "../support/json.js";
 
 /** The body of a request, as it arrived. */
 export interface FakeRequest extends Fields {
@@ -55,8 +55,13 @@ export interface ScriptedHang {
   hang: true;
 }
 
+/** An error with no words of its own. */
+export type ScriptedStatus = Omit<ScriptedError, "error">;
+
+export type CheckedStep = string | ScriptedReply | ScriptedError | ScriptedBody | ScriptedHang;
+
 /** A string is a final answer. */
-export type Step = string | ScriptedReply | ScriptedError | ScriptedBody | ScriptedHang;
+export type Step = CheckedStep | ScriptedStatus;
 
 export type Responder = (request: FakeRequest, signal: AbortSignal) => Step | Promise<Step>;
 
@@ -66,11 +71,22 @@ const FIELDS = new Set(
   ),
 );
 
+const CALL_FIELDS = new Set(["name", "args", "id"]);
+
+function requireFields(owner: string, value: unknown, fields: Set<string>): void {
+  if (!isRecord(value)) throw new Error(`${owner} cannot be ${stableJson(value)}.`);
+  const unknown = Object.keys(value).find((key) => !fields.has(key));
+  if (unknown) throw new Error(`${owner} has no field "${unknown}". It may have: ${[...fields].join(", ")}.`);
+}
+
 /** A mistyped field would otherwise send an empty reply, which the client quietly retries. */
-export function checkStep(step: Step): Step {
-  const unknown = typeof step === "string" ? undefined : Object.keys(step).find((key) => !FIELDS.has(key));
-  if (unknown) throw new Error(`A step has no field "${unknown}". It may have: ${[...FIELDS].join(", ")}.`);
-  return step;
+export function checkStep(step: Step): CheckedStep {
+  if (typeof step === "string") return step;
+  requireFields("A step", step, FIELDS);
+  const { calls, status = 200, text } = step as ScriptedReply & Partial<ScriptedStatus>;
+  for (const call of calls ?? []) requireFields("A call", call, CALL_FIELDS);
+  if (status < 300 || "error" in step || "body" in step) return step as CheckedStep;
+  return { ...step, status, error: text ?? `HTTP ${status}` };
 }
 
 export const refuse = (error: string): ScriptedError => ({ status: 400, error });

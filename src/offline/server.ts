@@ -50,6 +50,9 @@ function scripted(script: FakeOptions["script"]): Source {
 
 /** A server that keeps DeepSeek's rules, on loopback or in the process. It does not hold the process open. */
 export async function startFakeDeepSeek(options: FakeOptions = {}): Promise<FakeDeepSeek> {
+  if (!isRecord(options as unknown)) {
+    throw new ToolLoopError("invalid_options", "startFakeDeepSeek takes an object, such as { script }, or nothing.");
+  }
   const { script, models, inProcess, ...others } = options;
   const recording = await openRecording(Object.fromEntries(Object.entries(others).filter(([, v]) => v !== undefined)));
   if (recording && script !== undefined) {

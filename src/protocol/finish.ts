@@ -1,10 +1,10 @@
 import { AIMessage, type UsageMetadata } from "@langchain/core/messages";
-import { parseArguments } from "../messages/arguments.js";
+import { findLoss, parseArguments } from "../messages/arguments.js";
 import { callFields } from "../messages/build.js";
 import type { Call, Turn } from "../messages/normal.js";
 import { withUsableIds } from "../messages/pairing.js";
 import { ToolLoopError } from "../errors.js";
-import { type Fields, asRecord, asString, excerpt } from "../support/json.js";
+import { type Fields, asRecord, asString, excerpt, tryParse } from "../support/json.js";
 import { hasLeakedCall } from "./leaked-calls.js";
 import { type Reply, isFinished } from "./reply.js";
 import { trueName } from "./tool-names.js";
@@ -19,6 +19,8 @@ export interface ReplyContext {
   requiredCall?: string | undefined;
   /** The caller answers invalid calls. A stock loop would end on a reply that has only those. */
   keepInvalidCalls?: boolean | undefined;
+  /** LangChain will parse the text, and would round a number or complete a cut object without a word. */
+  isParsed?: boolean | undefined;
 }
 
 export class MissingCall extends ToolLoopError {
@@ -40,6 +42,7 @@ export function finishReply(reply: Reply, context: ReplyContext): AIMessage {
   if (fault && reply.extras.has("refusal"))
     fault.message += ` It said: ${excerpt(asString(reply.extras.get("refusal")))}`;
   if (fault) throw fault;
+  if (context.isParsed) requireExactJson(reply.text);
   const usable = calls.filter(({ error }) => error === undefined);
   if (requiredCall === "" ? calls.length === 0 : requiredCall && !usable.some(({ name }) => name === requiredCall)) {
     throw new MissingCall(requiredCall!);
@@ -52,6 +55,13 @@ export function finishReply(reply: Reply, context: ReplyContext): AIMessage {
     );
   }
   return replyMessage(reply, messageId, calls.length > 0 ? withUsableIds(calls, history) : calls);
+}
+
+function requireExactJson(text: string): void {
+  // LangChain also reads JSON in a code fence.
+  const json = [text, text.split(/```(?:json)?/)[1] ?? ""].find((each) => tryParse(each) !== undefined);
+  const why = json === undefined ? "it is not valid JSON" : findLoss(json);
+  if (why) throw new ToolLoopError("broken_reply", `The reply cannot be used as output, because ${why}. Try again.`);
 }
 
 /** What arrived of a failed reply, with every call marked as unusable. */

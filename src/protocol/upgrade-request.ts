@@ -33,9 +33,17 @@ function withRoot(tool: unknown): unknown {
 }
 
 function upgradeMessage(recorded: Fields, received: Fields): Fields {
+  // Text parts were joined, whatever other keys they had.
+  const parts = asArray(received.content).map(asRecord);
+  const isJoined = parts.length > 0 && parts.every(({ type }) => type === "text");
+  if (isJoined && parts.map(({ text }) => text).join("") === recorded.content) {
+    return { ...recorded, content: received.content };
+  }
   if (recorded.role !== "assistant") return recorded;
   const message = { ...recorded };
-  if (!message.reasoning_content && recorded.content !== received.content) {
+  // A refusal was sent as an empty message.
+  if (!recorded.content && !recorded.tool_calls) message.content = received.content;
+  else if (!message.reasoning_content && recorded.content !== received.content) {
     const said = { text: "", reasoning: "" };
     const tags = new ThinkTags((type, text) => (said[type] += text));
     tags.add(asString(recorded.content));

@@ -309,3 +309,35 @@ test.each([
 ])("the option %j is refused", async (options, words) => {
   await expect(compareLoops({ ...article, ...options })).rejects.toThrow(words);
 });
+
+describe("a broken setup never passes as the same", () => {
+  test("a function that makes the tools is awaited", async () => {
+    const { difference, graph } = await compareLoops({ ...article, tools: async () => [multiply, add] });
+    expect([difference, graph.toolRuns.length]).toEqual([null, 2]);
+  });
+
+  test.each([
+    ["a short script", { script: [calls(["add", { a: 1, b: 2 }])] }, "no more steps"],
+    ["a script that throws", { script: () => Promise.reject(new Error("oops")) }, "oops"],
+    ["a mistyped step", { script: [{ txt: "Hi" }] }, 'no field "txt"'],
+    ["a function that gives no list", { tools: () => add }, "tools must be an array"],
+    ["two tools of one name", { tools: [add, add] }, "Nothing was compared"],
+  ])("%s is refused", (_, options, words) => expect(compareLoops({ ...article, ...options })).rejects.toThrow(words));
+
+  test("a real model that refuses the key", async () => {
+    const { model } = await serve([{ status: 401, error: "No." }]);
+    await expect(compareLoops({ ...article, model })).rejects.toMatchObject({ code: "bad_key" });
+  });
+
+  test("no options", () => expect(compareLoops()).rejects.toMatchObject({ code: "invalid_options" }));
+});
+
+test.each([
+  ["runManual", runManual],
+  ["runGraph", runGraph],
+])("%s is known from another copy, and a user's loop of that name is not taken for it", async (name, ours) => {
+  const copy = Object.assign((options) => ours(options), { toString: () => String(ours) });
+  const own = { [name]: (model, tools) => createAgent({ model, tools }) }[name];
+  const { difference, graph } = await compareLoops({ ...article, manual: own, graph: copy });
+  expect([difference, graph.ending.type]).toEqual([null, "answer"]);
+});

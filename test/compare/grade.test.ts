@@ -3,7 +3,7 @@ import { gradeLoop } from "deepseek-tool-loop/testing";
 import { compareScenario } from "../../src/compare/our-pairs.js";
 import { SCENARIOS } from "../../src/compare/scenarios.js";
 import { GUARDS } from "../../src/compare/verdicts.js";
-import { FAULTY, rightLoop } from "./loops.js";
+import { FAULTY, loopThatSays, rightLoop } from "./loops.js";
 
 const wrongOnes = (grades) =>
   grades.filter(({ verdict }) => verdict !== "right").map(({ scenario, verdict }) => `${scenario}: ${verdict}`);
@@ -43,4 +43,17 @@ test.each([
 ])("our plain pair fails %s when it is declared as %j", async (name, plain) => {
   const { pairs } = await compareScenario({ ...SCENARIOS.find((scenario) => scenario.name === name), plain });
   expect(pairs.map(({ asExpected }) => asExpected)).toEqual([false, true]);
+});
+
+const HIDDEN = ["tool-throws: tool_error", "unknown-tool: unknown_tool", "wrong-type: bad_arguments"];
+test.each([
+  ["a claim of success", () => "Success.", HIDDEN],
+  ["a made-up value", () => "42", HIDDEN],
+  ["nothing", () => "", HIDDEN],
+  ["the error's empty JSON", (error) => JSON.stringify(error), HIDDEN],
+  ["the bare reason", (error) => error.message, []],
+  ["a failure in Chinese", () => "调用失败", []],
+])("a failed call that is answered with %s", async (_, say, expected) => {
+  const scenarios = ["tool-throws", "unknown-tool", "wrong-type"];
+  expect(wrongOnes(await gradeLoop(loopThatSays(say), { scenarios }))).toEqual(expected);
 });

@@ -39,6 +39,18 @@ const loopWith =
     throw new Error("Too many rounds.");
   };
 
+/** A loop that sends `say(error)` for a call that failed. */
+export const loopThatSays = (say) =>
+  loopWith({
+    runCalls: serially(async (tools, call) => {
+      try {
+        return await tools.find(({ name }) => name === call.name).invoke(call);
+      } catch (error) {
+        return new ToolMessage(say(error), call.id);
+      }
+    }),
+  });
+
 export const rightLoop = loopWith();
 
 /** The fault, the scenario that shows it, the verdict, what a user would have seen, and the loop. */

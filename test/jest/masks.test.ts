@@ -2,7 +2,7 @@ import { AIMessage, HumanMessage, SystemMessage, ToolMessage } from "@langchain/
 import { createMessageSerializer, formatMessages } from "deepseek-tool-loop/testing";
 import fc from "fast-check";
 import { randomUUID } from "node:crypto";
-import { format } from "pretty-format";
+import { format, plugins as stock } from "pretty-format";
 import { seeded } from "../seeded.js";
 
 const mask = ["uuid", "time", /ORD-\d+/, /\b1\d{12}\b/];
@@ -151,4 +151,38 @@ test("two tools that read the clock in one round print the same, whether or not 
   };
   expect([run(0, 0, 5), run(0, 3, 4000)]).toEqual(Array(2).fill("<time 1><time 1><time 1><time 2>"));
   expect(run(0, 1000, 2000)).toBe("<time 1><time 2><time 2><time 3>");
+});
+
+test("times with no date, and those of a prompt and its question, print the same a millisecond apart", () => {
+  const [now, next] = [0, 1].map((offset) => new Date(Date.now() + offset).toISOString());
+  expect(formatMessages([["system", now], next], { mask })).toBe('system: "<time 1>"\nuser: "<time 1>"');
+  expect(masked("08:00:01.999 08:00:02.000 08:00:05.000")).toBe("<time 1> <time 1> <time 2>");
+});
+
+test("outside messages, the serializer masks a Date, a number and an Error's message", () => {
+  const value = [new Date(0), 1_700_000_000_000, new RangeError(`No ${randomUUID()}`), 7, new Date(Number.NaN)];
+  expect(format(value, { plugins: [createMessageSerializer({ mask })], min: true })).toBe(
+    '[<time 1>, "(number) <pattern2 1>", [RangeError: No <uuid 1>], 7, Date { NaN }]',
+  );
+});
+
+describe("a property matcher is printed in the place of", () => {
+  const [text, number] = [expect.any(String), expect.any(Number)];
+  const plugins = [createMessageSerializer({ reasoning: true, usage: true })];
+  const invalid = { id: "a", name: "add" };
+
+  test.each([
+    ["a text part", { content: [text, "!"].map((each) => ({ type: "text", text: each })) }, '"Any<String>!"'],
+    ["a token count", { usage_metadata: { input_tokens: number, output_tokens: 2 } }, "usage: Any<Number> in, 2 out"],
+    ["reasoning", { additional_kwargs: { reasoning_content: text } }, "reasoning: Any<String>"],
+    ["invalid arguments", { invalid_tool_calls: [{ ...invalid, args: text }] }, "add(unusable Any<String>)"],
+    ["all invalid calls", { invalid_tool_calls: expect.any(Array) }, "call #1 Any<Array>\n"],
+  ])("%s", (_, matchers, expected) => {
+    const copy = Object.assign(
+      {},
+      new AIMessage({ content: "", invalid_tool_calls: [{ ...invalid, args: "{" }] }),
+      matchers,
+    );
+    expect(format(copy, { plugins: [...plugins, stock.AsymmetricMatcher] })).toContain(expected);
+  });
 });

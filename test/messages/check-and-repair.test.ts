@@ -223,3 +223,12 @@ test("a repair loses no text that it does not report, and gives each result to i
     seeded(400),
   );
 });
+
+test.each(["model", "bot", "Chatbot", "gpt"])("the role %s is repaired to assistant, with its calls", (role) => {
+  const { messages } = repairMessages([user(), { ...asks("a"), role }, result("a")]);
+  expect(messages).toEqual([user(), asks("a"), result("a")]);
+});
+
+test("the repair of a role that is not known is called a guess", () => {
+  expect(repairMessages([{ role: "narrator", content: "Hi" }]).changes[0].mend).toContain("guess");
+});

@@ -2,7 +2,7 @@ import { InMemoryCache } from "@langchain/core/caches";
 import { AIMessage, HumanMessage, ToolMessage, trimMessages } from "@langchain/core/messages";
 import { tool } from "@langchain/core/tools";
 import { SafeChatDeepSeek, add } from "deepseek-tool-loop";
-import { startFakeDeepSeek } from "deepseek-tool-loop/testing";
+import { formatMessages, startFakeDeepSeek } from "deepseek-tool-loop/testing";
 import { z } from "zod";
 import { upgradeRequest } from "../../src/protocol/upgrade-request.js";
 import { MODES, calls, collect, event, play, serve, spyTool } from "../helpers.js";
@@ -288,4 +288,60 @@ test.each([
 ])("a request of a version 1 recording is upgraded for %s", (_, recorded, received) => {
   expect(upgradeRequest(recorded, received)).toEqual({ messages: [], ...received });
   expect(upgradeRequest(recorded, { ...received, temperature: 1 })).not.toHaveProperty("temperature");
+});
+
+describe("nothing is dropped without a word", () => {
+  const cached = [
+    { type: "text", text: "Rules.", cache_control: { type: "ephemeral" } },
+    { type: "text", text: "More." },
+  ];
+
+  test("a refusal is sent as content, and text parts keep their other keys", async () => {
+    const { fake, model } = await serve(["ok"]);
+    const refusal = { role: "assistant", content: null, refusal: "I refuse." };
+    await model.invoke([{ role: "system", content: cached }, user(), refusal, new HumanMessage({ content: cached })]);
+    const [request] = fake.requests;
+    expect(request.messages.map(({ content }) => content)).toEqual([cached, user().content, "I refuse.", cached]);
+    expect(formatMessages([request.messages[0]])).toBe('system: "Rules.More."');
+
+    const before = ["Rules.More.", user().content, "", "Rules.More."];
+    const recorded = { ...request, messages: request.messages.map((each, at) => ({ ...each, content: before[at] })) };
+    expect(upgradeRequest(recorded, request)).toEqual(request);
+  });
+
+  test.each([
+    ["temprature", "Did you mean temperature?"],
+    ["toolChoice", "Did you mean tool_choice?"],
+    ["frequency_penalty", "Give frequencyPenalty to the constructor."],
+  ])("the call option %s is refused", async (key, advice) => {
+    await expect((await serve()).model.invoke("Hi", { [key]: 1 })).rejects.toThrow(advice);
+  });
+
+  test.each([
+    ["a number that would be rounded", '{"a":9007199254740993}', "9007199254740993 cannot be passed on exactly"],
+    ["half an object", '{"a":[1,2', "not valid JSON"],
+  ])("jsonMode retries %s, and then names it", async (_, text, words) => {
+    const { model } = await serve([text, '```json\n{"a":1}\n```', text, text], { maxRetries: 1 });
+    const structured = model.withStructuredOutput({ type: "object" }, { method: "jsonMode" });
+    expect(await structured.invoke("In JSON.")).toEqual({ a: 1 });
+    await expect(structured.invoke("In JSON.")).rejects.toMatchObject({
+      code: "broken_reply",
+      message: expect.stringContaining(words),
+    });
+  });
+});
+
+test.each(MODES)("%s: a recursive zod schema is described, and its tool runs", async (_, run, streamed) => {
+  const schema = z.object({
+    name: z.string(),
+    get children() {
+      return z.array(schema).optional();
+    },
+  });
+  const [{ spy, runs }, tree] = [spyTool("spy", { schema }), { name: "a", children: [{ name: "b" }] }];
+  const { fake } = await play(run, streamed, [calls(["spy", tree]), "done"], { tools: [spy] });
+  expect([fake.requests[0].tools[0].function.parameters.properties.children.items, runs]).toEqual([
+    { $ref: "#" },
+    [tree],
+  ]);
 });

@@ -357,3 +357,69 @@ test.each([
 ])("the options %j are refused", async (options, words) => {
   await expect(startFakeDeepSeek(options)).rejects.toThrow(words);
 });
+
+describe("a masked value stays hidden and equal", () => {
+  const token = ({ messages }) => JSON.parse(messages.at(-1).content).token;
+
+  test("a result that repeats the model's own id must repeat it again", async () => {
+    const [file, mask] = [newFile(), ["uuid"]];
+    const deleting = (which) => asking({ tools: [toolOf("remove", ({ id }) => `Deleted ${which(id)}`)] });
+    await record(file, [calls(["remove", { id: randomUUID() }]), "Done."], deleting(String), { mask });
+    await through({ replay: file, mask }, deleting(String));
+    await expect(
+      through(
+        { replay: file, mask },
+        deleting(() => randomUUID()),
+      ),
+    ).rejects.toThrow("messages[2].content");
+  });
+
+  test.each([
+    ["a long value", "SECRET0", "SECRET1"],
+    ["a short value", "zq", "xj"],
+  ])("%s that a lookbehind found is known wherever it is repeated", async (_, first, second) => {
+    const [file, mask, used] = [newFile(), [/(?<="token":")\w+/], []];
+    const echo = (value) => (value.length > 2 ? `/users/${value}` : "ok");
+    const program = (value) =>
+      asking({
+        tools: [
+          toolOf("login", () => ({ token: value, url: echo(value) })),
+          toolOf("use", (args) => (used.push(args.token), echo(args.token))),
+        ],
+      });
+    const script = [calls(["login"]), (request) => calls(["use", { token: token(request) }]), `Used ${first}.`];
+    await record(file, script, program(first), { mask });
+    expect(read(file)).not.toContain(first);
+    const { answer } = await through({ replay: file, mask }, program(second));
+    expect([answer, used]).toEqual([`Used ${second}.`, [first, second]]);
+  });
+
+  test("after an escaped newline in a JSON result", async () => {
+    const [file, mask] = [newFile(), [/\bORD-\d+\b/]];
+    const listing = (id) => asking({ tools: [toolOf("list", () => ({ text: `Orders:\n${id}` }))] });
+    await record(file, [calls(["list"]), "ORD-100"], listing("ORD-100"), { mask });
+    expect(read(file)).not.toContain("ORD-");
+    expect((await through({ replay: file, mask }, listing("ORD-101"))).answer).toBe("ORD-101");
+  });
+
+  test.each([1, 8, 9, 20, 35])("a result that is cut %i characters into a UUID replays", async (kept) => {
+    const [file, mask] = [newFile(), ["uuid"]];
+    const tools = [toolOf("list", () => Array.from({ length: 20 }, () => randomUUID()).join(" "))];
+    const program = asking({
+      tools,
+      maxResultLength: 74 + kept + "\n[cut: the whole result has 739 characters]".length,
+    });
+    await record(file, [calls(["list"], ["list"]), "Done."], program, { mask });
+    expect((await through({ replay: file, mask }, program)).answer).toBe("Done.");
+  });
+});
+
+test("a second run to one path in one process warns, and keeps the first", async () => {
+  const file = newFile();
+  await record(file, ["first words"]);
+  await record(file, ["second words"]);
+  const [, kept] = /recorded twice.* is in (.*)\.$/.exec(warn.mock.calls[0][0]);
+  expect([read(kept), read(file)]).toEqual(
+    ["first words", "second words"].map((text) => expect.stringContaining(text)),
+  );
+});

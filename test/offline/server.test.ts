@@ -132,3 +132,19 @@ test("a mistyped step is refused", async () => {
   const { model } = await serve([{ call: [] }, "ok"]);
   await expect(model.invoke("Hi")).rejects.toThrow('no field "call"');
 });
+
+test.each([
+  ["a status alone is that error", { status: 500 }, { code: "server_error", status: 500 }],
+  [
+    "a call's unknown key is refused",
+    { calls: [{ name: "add", arguments: {} }] },
+    { message: expect.stringContaining('no field "arguments"') },
+  ],
+  ["null is refused", null, { message: expect.stringContaining("A step cannot be null") }],
+])("in a step, %s", async (_, step, expected) => {
+  const { model } = await serve([step], { maxRetries: 0 });
+  await expect(model.invoke("Hi")).rejects.toMatchObject(expected);
+});
+
+test("options that are no object are refused", () =>
+  expect(startFakeDeepSeek(null)).rejects.toMatchObject({ code: "invalid_options" }));

@@ -15,6 +15,9 @@ import { FAILED, looseEnds } from "./loose-ends.js";
 
 const STALE_LOCK_MS = 10_000;
 
+/** The stamp of each file that this process has recorded. */
+const written = new Map<string, string>();
+
 /** The test file that is running, if Jest or Vitest says, as seen from the recording's folder. */
 function currentTestFile(file: string): string | undefined {
   const { expect } = globalThis as { expect?: { getState?(): { testPath?: string } } };
@@ -90,7 +93,8 @@ export async function recordTo(name: string, { upstream, masks, isAutomatic }: R
     if (!exchanges.some(({ reply }) => reply)) return;
     const aside = `${file}.${crypto.randomUUID().slice(0, 8)}.partial`;
     await mkdir(dirname(file), { recursive: true });
-    await writeFile(aside, hideKey(printRecording(exchanges, masks, testFile), upstream.apiKey), { flush: true });
+    const recorded = hideKey(printRecording(exchanges, masks, testFile), upstream.apiKey);
+    await writeFile(aside, recorded, { flush: true });
     const failure = findFailure();
     if (failure) {
       await rename(aside, `${file}.partial`);
@@ -102,6 +106,13 @@ export async function recordTo(name: string, { upstream, masks, isAutomatic }: R
         "invalid_file",
         `Another recorder wrote ${name} during this run. Give each a path of its own. This run is in ${aside}.`,
       );
+    } else {
+      if (written.get(file) === stamp && recorded !== text) {
+        const kept = aside.replace(/partial$/, "earlier");
+        await writeFile(kept, text);
+        console.warn(`${name} was recorded twice. Give each run a path of its own. The earlier run is in ${kept}.`);
+      }
+      written.set(file, await stampOf(file));
     }
   }
 

@@ -1,6 +1,6 @@
 // Version 2 holds each message once. A conversation is a list of entries, and each reply in it
 // answers a request of all the messages above it. docs/testing.md describes the entries.
-import { Masks, type Replacer, numbering } from "../../messages/mask.js";
+import { type Masked, Masks, type Replacer, numbering, takeOut } from "../../messages/mask.js";
 import { type Fields, asArray, asRecord, isRecord } from "../../support/json.js";
 import { PieceReader, meaningOf, readArguments, replaceInReply, settingsOf } from "../matching.js";
 import type { ScriptedReply } from "../script.js";
@@ -99,33 +99,33 @@ function intoConversations(exchanges: Required<Exchange>[]): Conversation[] {
   return conversations;
 }
 
-/** The `conversations` of a file. Every masked value of a request is a placeholder in them. */
+/** The `conversations` of a file. Each masked value that the model did not bring up is a placeholder in them. */
 export function writeConversations(exchanges: Required<Exchange>[], masks: Masks): Fields[][] {
   const placeholder = numbering();
   // A server may use UUIDs as call ids. They are its own, and join each result to its call.
-  const callIds = new Set(
-    exchanges.flatMap(({ reply }) => ("calls" in reply && reply.calls) || []).map(({ id }) => id),
-  );
+  // The values that the model brings up join them, so that a replay can check a result that repeats one.
+  const plain = new Set(exchanges.flatMap(({ reply }) => ("calls" in reply && reply.calls) || []).map(({ id }) => id));
   /** For each message of each conversation, the values that are placeholders in it. */
-  const hidden: string[][][] = [];
+  const hidden: Masked[][][] = [];
   let latestSettings: string | undefined;
 
   return intoConversations(exchanges).map(({ turns }) => {
     const entries: Fields[] = [];
-    const history: string[][] = [];
-    const known = new Set<string>();
+    const history: Masked[][] = [];
+    const known = new Map<string, Masked>();
     const hiding =
-      (values: string[], hides = (value: string) => !callIds.has(value)): Replacer =>
+      (values: Masked[], hides = ({ value }: Masked) => !plain.has(value)): Replacer =>
       (masked) =>
-        hides(masked.value) ? (values.push(masked.value), placeholder(masked)) : masked.value;
-    const add = (values: string[]) => {
+        hides(masked) ? (values.push(masked), placeholder(masked)) : masked.value;
+    const add = (values: Masked[]) => {
       history.push(values);
-      for (const value of values) known.add(value);
+      for (const masked of values) known.set(masked.value, masked);
     };
 
     for (const turn of turns) {
-      const inSettings: string[] = [];
+      const inSettings: Masked[] = [];
       const settings = masks.replaceIn(turn.settings, hiding(inSettings));
+      for (const masked of inSettings) known.set(masked.value, masked);
       if (latestSettings !== (latestSettings = JSON.stringify(settings))) entries.push({ settings });
       for (const item of turn.added) {
         if ("repeat" in item) {
@@ -133,15 +133,21 @@ export function writeConversations(exchanges: Required<Exchange>[], masks: Masks
           hidden[conversation]!.slice(first, first + count).forEach(add);
           entries.push(item);
         } else {
-          const values: string[] = [];
-          entries.push({ role: null, ...masks.replaceIn(item.message, hiding(values)) });
+          const values: Masked[] = [];
+          const seen = [...known.values(), ...takeOut(item.message, masks).values];
+          const wider = masks.knowing(seen, { inReply: item.message.role === "assistant" });
+          entries.push({ role: null, ...wider.replaceIn(item.message, hiding(values)) });
           add(values);
         }
       }
       // A value that the model itself brought up stays, since a replay has nothing to put in its place.
-      const repeated: string[] = [];
-      const isRepeated = (value: string) => known.has(value) || inSettings.includes(value);
-      entries.push({ reply: replaceInReply(turn.reply, masks, hiding(repeated, isRepeated)) });
+      const repeated: Masked[] = [];
+      const isRepeated = ({ kind, value }: Masked) => {
+        if (!known.has(value) && kind !== "time") plain.add(value);
+        return known.has(value);
+      };
+      const wider = masks.knowing(known.values(), { inReply: true });
+      entries.push({ reply: replaceInReply(turn.reply, wider, hiding(repeated, isRepeated)) });
       if (!("error" in turn.reply)) add(repeated);
     }
     hidden.push(history);
