@@ -92,10 +92,26 @@ async function execute(notebook) {
   return stdout;
 }
 
+/** Runs the notebook, and then its code again from the last cell to the first, which must change no output. */
+async function checkAnyOrder(notebook, path) {
+  const code = notebook.cells.filter((cell) => cell.cell_type === "code");
+  const again = code.toReversed().map((cell) => ({ ...cell, id: `${cell.id}-again` }));
+  const { cells } = JSON.parse(await execute({ ...notebook, cells: [...code, ...again] }));
+  const shownBy = (id) => cells.find((cell) => cell.id === id).outputs.map(({ text, data }) => text ?? data);
+  for (const { id } of code.filter((cell) => !isDeepStrictEqual(shownBy(cell.id), shownBy(`${cell.id}-again`)))) {
+    console.log(`${path}: the cell ${id} shows something else when it is run again`);
+    process.exitCode = 1;
+  }
+}
+
 async function refresh(language) {
   const lessons = readLessons(language);
   for (const lesson of lessons.filter(({ number }) => extra.length === 0 || extra.includes(String(number)))) {
-    const executed = await execute(toNotebook(lesson, lessons[lesson.number]));
+    const notebook = toNotebook(lesson, lessons[lesson.number]);
+    // The code is the same in both languages, so they share this work.
+    if (mode === "check" && LANGUAGES[lesson.number % 2] === language)
+      await checkAnyOrder(notebook, notebookPath(lesson));
+    const executed = await execute(notebook);
     const isFresh = isDeepStrictEqual(JSON.parse(executed).cells, storedCells(lesson));
     const path = join(NOTEBOOKS, notebookPath(lesson));
     if (mode === "update") writeFileSync(path, executed);

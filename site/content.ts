@@ -18,7 +18,7 @@ const layOut = async (code: string, printWidth = LESSON_WIDTH) =>
 
 const escape = (text: string) => text.replace(/[&<>]/g, (char) => `&#${char.charCodeAt(0)};`);
 
-const listing = (html: string) => `<pre class="listing" tabindex="0"><code>${html}</code></pre>`;
+const listing = (html: string) => `<pre class="listing"><code>${html}</code></pre>`;
 
 function highlight(code: string): string {
   let html = "";

@@ -1,5 +1,5 @@
 import type { FakeRequest, ScriptedReply } from "deepseek-tool-loop/testing";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Conversation } from "./conversation.tsx";
 import type { MessageView } from "../../src/display/view.js";
 import { useWords } from "./words.ts";
@@ -40,11 +40,10 @@ export function BeTheModel(props: {
   const [calls, setCalls] = useState<{ name: string; args: string }[]>([]);
   const form = useRef<HTMLFormElement>(null);
   const tools = ((props.request.tools ?? []) as { function?: Offered }[]).flatMap((tool) => tool.function ?? []);
-  useEffect(() => {
-    form.current!.focus({ preventScroll: true });
-    form.current!.scrollIntoView({ block: "nearest" });
-  }, []);
-  useEffect(() => [...form.current!.querySelectorAll("input")].at(-1)?.focus(), [calls.length]);
+  useLayoutEffect(() => {
+    ([...form.current!.querySelectorAll("input")].at(-1) ?? form.current!).focus({ preventScroll: true });
+    form.current!.querySelector(".primary")!.scrollIntoView({ block: "nearest" });
+  }, [calls.length]);
 
   const send = (event: Event) => {
     event.preventDefault();

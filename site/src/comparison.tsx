@@ -18,11 +18,13 @@ export function DifferenceNote({
 }) {
   const words = useStepperWords();
   if (!difference) return <p class="difference same">{words.same}</p>;
+  // A message is marked where it stands, and the stepper's captions tell how the tools ran.
+  const isShownBelow = difference.in === "messages" || (difference.in === "tools" && children !== undefined);
   return (
     <div class="difference">
       <b>{words.differsIn[difference.in](difference.index ?? 0)}</b>
       {children}
-      {difference.in !== "messages" &&
+      {!isShownBelow &&
         SIDES.map((side) => (
           <small key={side}>
             {words.sides[side]}: <code>{difference[side]}</code>

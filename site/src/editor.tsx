@@ -41,7 +41,7 @@ export function Editor(props: Props) {
       extensions: [
         // Tab is left alone, so that the keyboard can always leave the editor.
         keymap.of([{ key: "Shift-Enter", run }, { key: "Mod-Enter", run }, ...defaultKeymap, ...historyKeymap]),
-        [lineNumbers(), history(), indentOnInput(), bracketMatching()],
+        [EditorView.lineWrapping, lineNumbers(), history(), indentOnInput(), bracketMatching()],
         [typescriptLanguage, syntaxHighlighting(classHighlighter)],
         changing.of([]),
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {

@@ -32,7 +32,7 @@ function StoredCell({ cell }: { cell: Extract<PageCell, { kind: "node" }> }) {
       <div dangerouslySetInnerHTML={{ __html: cell.html }} />
       <p class="bar note">{useWords().storedOutput}</p>
       <div class="outputs">
-        <pre tabIndex={0}>{cell.output}</pre>
+        <pre>{cell.output}</pre>
       </div>
     </section>
   );

@@ -14,6 +14,7 @@ import { Transport } from "./transport.tsx";
 import { useStepperWords } from "./words.ts";
 
 const OWN = "own";
+const NARROW = 900;
 const FUNCTIONS = { manual: "plainLoop", graph: "plainGraph" };
 const codeOf = (side: SideName) => savedWork.now.code[`stepper/${side}`] ?? content.loops[side];
 
@@ -58,7 +59,9 @@ export function Stepper() {
   const submit = (event: Event) => {
     event.preventDefault();
     start();
-    root.current!.scrollIntoView({ behavior: "smooth" });
+    // A phone has no room for both the question and the messages.
+    const top = innerWidth < NARROW ? root.current!.querySelector(".controls")! : root.current!;
+    top.scrollIntoView({ behavior: "smooth" });
   };
   const choose = (scenario: string) => {
     const { question = "7*8-6/3" } = content.scenarios.find(({ name }) => name === scenario) ?? {};

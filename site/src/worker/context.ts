@@ -17,7 +17,8 @@ export function provideAsyncContext(): void {
       try {
         return (result = callback());
       } finally {
-        if (result instanceof Promise) result.then(close, close);
+        // Callbacks run in the background with no context, which must not hide that of the running node.
+        if (store !== undefined && result instanceof Promise) result.then(close, close);
         else close();
       }
     },
