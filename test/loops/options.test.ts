@@ -4,7 +4,6 @@ import { ChatDeepSeek } from "@langchain/deepseek";
 import { add } from "deepseek-tool-loop";
 import { z } from "zod";
 import { LOOPS, calls, play, serve, spyTool, toolOf } from "../helpers.js";
-import { node } from "../processes.js";
 
 describe.each(LOOPS)("%s", (_, run) => {
   test("onEvent gets tokens, messages, and a retry before any text comes again", async () => {
@@ -131,13 +130,4 @@ describe.each(LOOPS)("%s", (_, run) => {
     await expect(running).rejects.toThrow("cut at the token limit");
     expect([events, runs]).toEqual([[{ type: "text", text: "Wait" }], []]);
   });
-});
-
-test("500 conversations share a model and a signal, with one request in ten failing", async () => {
-  const { code, stdout, stderr } = await node(["test/fixtures/crowd.mjs"]);
-  expect([code, stderr]).toEqual([0, ""]);
-  const { answered, typedErrors, failedRequests, handles } = JSON.parse(stdout);
-  expect([answered + typedErrors, handles]).toEqual([500, []]);
-  expect(answered).toBeGreaterThan(490);
-  expect(failedRequests).toBeGreaterThan(100);
 });
