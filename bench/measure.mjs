@@ -46,7 +46,7 @@ export async function measure(workload, names) {
     for (const { worker } of entrants) await worker.ask(WARM_UP_MS / 2);
     await server.ask("pace");
     // They sleep between chunks, so they can share the machine.
-    for (let round = 0; round < 3; round++) await Promise.all(entrants.map((entrant) => takeSample(entrant, 0)));
+    for (let round = 0; round < 2; round++) await Promise.all(entrants.map((entrant) => takeSample(entrant, 0)));
   } else {
     for (let round = 0; round <= SAMPLES; round++) {
       for (const entrant of entrants)

@@ -25,14 +25,19 @@ export function loopTables(results) {
     ];
   };
   const scaled = Object.entries(results).filter(([id]) => results[WORKLOADS[id].tenTimes]);
-  const crowded = results.crowd ?? Object.values(results).find((result) => result.bare) ?? {};
-  const facts = (name) => [label(name), figure(crowded[name].megabytes), crowded[name].sendsReasoning ? "yes" : "no"];
+  const first = Object.values(results).find((result) => result.bare) ?? {};
+  const figureOf = (measured, key) => (measured ? figure(measured[key]) : "not run");
+  const facts = (name) => [
+    label(name),
+    figureOf(results.crowd?.[name], "megabytes"),
+    first[name].sendsReasoning ? "yes" : "no",
+  ];
 
   return {
     ratios: markdownTable(
       ["Workload", "Fastest peer", "runManual against it", "runGraph against the stock graph"],
       rows("bare", (result, { targets }) => {
-        const [best] = PEERS.toSorted((a, b) => result[a].cpu - result[b].cpu);
+        const [best] = PEERS.filter((name) => result[name]).toSorted((a, b) => result[a].cpu - result[b].cpu);
         return [
           label(best),
           ratio(result[best].cpu / result.runManual.cpu, targets[0]),
@@ -42,11 +47,11 @@ export function loopTables(results) {
     ),
     milliseconds: markdownTable(
       ["Workload", ...FIELD.map(label)],
-      rows("bare", (result) => FIELD.map((name) => figure(result[name].cpu))),
+      rows("bare", (result) => FIELD.map((name) => figureOf(result[name], "cpu"))),
     ),
     memory: markdownTable(
       ["Contender", "Peak MB", "Sends reasoning back"],
-      FIELD.filter((name) => crowded[name]).map(facts),
+      FIELD.filter((name) => first[name]).map(facts),
     ),
     "model-alone": markdownTable(
       ["Workload", "`.stream()`, ms", "against stock", "Graph in `messages` mode, ms", "against stock"],

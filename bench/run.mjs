@@ -23,8 +23,12 @@ const PARTS = {
   },
 };
 
+const SLOWEST_PEERS = ["createAgent", "vercel"];
+
 function contendersFor(id) {
   if (WORKLOADS[id].tenTimes) return ["runManual", "runGraph"];
+  // On the crowd, the two slowest peers would take three minutes, so they run only when it is asked for by name.
+  if (id === "crowd" && !positionals.includes(id)) return FIELD.filter((name) => !SLOWEST_PEERS.includes(name));
   return [
     ...FIELD,
     ...(["article", "paced"].includes(id) ? ["safeLoop", "safeGraph"] : []),
