@@ -87,7 +87,7 @@ export const importsOf = ({ cells }: Lesson) =>
   (cells.find((cell) => cell.kind === "run") as Code).code.match(/^import [^]*?;$/gm)!.join("\n");
 
 /** For the notebooks and the terminal, where a check is code like any other. */
-export const IMPORT_CHECK = 'import { check } from "#course/check";';
+const IMPORT_CHECK = 'import { check } from "#course/check";';
 export const checkCall = ({ name }: Exercise, language: Language) => `await check({ ${name} }, "${language}");`;
 
 /** The lesson with its check imported in its first cell. */

@@ -20,7 +20,7 @@ export const STORED = [
   versions.map((version) => ({ ...each, file: `checkpoint-v${version}-${each.state}` })),
 );
 
-export const asSubgraph = (graph, checkpointer) =>
+const asSubgraph = (graph, checkpointer) =>
   new StateGraph(MessagesAnnotation).addNode("agent", graph).addEdge("__start__", "agent").compile({ checkpointer });
 
 export async function expectToResume({ file, state, inputs, runs, results }, checkpointer, threadId = "1") {

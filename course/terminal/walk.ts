@@ -14,7 +14,7 @@ export const solved = (lesson: Lesson): Lesson => ({
 });
 
 /** `before` gives the source to put before each cell. */
-export function toModule(lesson: Lesson, before: (cell: Cell, index: number) => string): string {
+function toModule(lesson: Lesson, before: (cell: Cell, index: number) => string): string {
   const sourceOf = (cell: Cell) => {
     if (cell.kind === "prose") return "";
     if (cell.kind === "exercise") return `${cell.code}\n\n${checkCall(cell, lesson.language)}\n`;

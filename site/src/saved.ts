@@ -1,7 +1,7 @@
 // A learner's work, in localStorage. docs/course.md describes the format, which every later version must open.
 import type { Language } from "../../course/language.ts";
 
-export const STORAGE_KEY = "deepseek-tool-loop-course";
+const STORAGE_KEY = "deepseek-tool-loop-course";
 
 export interface Saved {
   version: 1;

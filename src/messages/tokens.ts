@@ -7,7 +7,7 @@ const FRAME_TOKENS = 4;
 const MEDIA_TOKENS = 1024;
 
 /** DeepSeek's rule of thumb: 0.3 tokens for a Latin character, and 0.6 for a Chinese one. */
-export function estimateText(text: string): number {
+function estimateText(text: string): number {
   const wide = text.replace(/[^\u0100-\uffff]+/g, "").length;
   return Math.ceil(0.3 * (text.length + wide));
 }
@@ -18,7 +18,7 @@ function estimatePart(part: unknown): number {
   return /^(image|file$)/.test(asString(type)) ? MEDIA_TOKENS : estimateText(JSON.stringify(part));
 }
 
-export const estimateContent = ({ text, parts }: Turn): number =>
+const estimateContent = ({ text, parts }: Turn): number =>
   parts ? parts.reduce((sum: number, part) => sum + estimatePart(part), 0) : estimateText(text);
 
 /** An estimate of all that a message adds to a request: content, reasoning, calls and their frames. */

@@ -63,7 +63,7 @@ export function completeParams(params: Fields, model: Model, options: Fields): v
 }
 
 /** A tool as a request holds it. */
-export function toDefinition(tool: unknown, strict: boolean | undefined): Fields {
+function toDefinition(tool: unknown, strict: boolean | undefined): Fields {
   if (isServerTool(tool)) return tool;
   const given = asRecord(withRecursionDescribed(tool));
   const definition = asRecord(given.type === "function" ? given : convertToOpenAITool(given));

@@ -1,7 +1,7 @@
 import type { Token } from "./events.js";
 
-export const OPEN = "<think>";
-export const CLOSE = "</think>";
+const OPEN = "<think>";
+const CLOSE = "</think>";
 
 /** Self-hosted servers put the reasoning in a block at the start of the text. Its tags may be split anywhere. */
 export class ThinkTags {
