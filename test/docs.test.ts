@@ -56,7 +56,7 @@ test.each(PAGES)("the links of %s lead somewhere", (page) => {
         title
           .toLowerCase()
           .replaceAll(" ", "-")
-          .replace(/[^\w-]/g, ""),
+          .replace(/[^\p{L}\p{N}_-]/gu, ""),
       );
   const broken = [...read(page).matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)].filter(([, path, anchor]) => {
     const file = path ? join(dirname(page), path) : page;

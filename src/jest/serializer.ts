@@ -1,7 +1,7 @@
 import { type FormatOptions, Formatter } from "../messages/format.js";
 import { type Turn, normalize } from "../messages/normal.js";
 import { isLangChainMessage } from "../messages/shapes.js";
-import { isError, kindOf } from "../steps/text.js";
+import { isError, kindOf } from "../support/kinds.js";
 import { isMessageCopy, linesOfCopy } from "./property-matchers.js";
 
 interface Config {

@@ -1,5 +1,5 @@
 import { ToolLoopError } from "../errors.js";
-import { nearestName } from "../steps/nearest-name.js";
+import { nearestName } from "../support/nearest-name.js";
 import { type Fields, asRecord } from "../support/json.js";
 
 const words = (text: string) => new Set(text.split(/\s+/));

@@ -2,7 +2,7 @@ import { SystemMessage } from "@langchain/core/messages";
 import { isInteropZodSchema } from "@langchain/core/utils/types";
 import { ToolLoopError } from "../errors.js";
 import { isRecord } from "../support/json.js";
-import { nearestName } from "./nearest-name.js";
+import { nearestName } from "../support/nearest-name.js";
 
 /** For each option: what it must be, and the test of that. Those that `createRun` reads closely pass here. */
 export type OptionRules = Record<string, [expected: string, test: (value: unknown) => boolean]>;

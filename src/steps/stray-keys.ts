@@ -7,7 +7,7 @@ import {
 } from "@langchain/core/utils/types";
 import { type Fields, asArray, asRecord, asString, excerpt, isRecord } from "../support/json.js";
 import { isPlainObject } from "./copy-data.js";
-import { nearestName } from "./nearest-name.js";
+import { nearestName } from "../support/nearest-name.js";
 
 /** One object of the given value, beside what the schema says and made of it. */
 interface Place {

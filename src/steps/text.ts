@@ -1,10 +1,6 @@
 import { reasonOf } from "../errors.js";
 import type { Fields } from "../support/json.js";
-
-/** "Date", "Map", "Error"... Unlike `instanceof`, it holds across Jest's sandbox and a page's frames. */
-export const kindOf = (value: unknown) => Object.prototype.toString.call(value).slice(8, -1);
-
-export const isError = (value: unknown): value is Error => value instanceof Error || kindOf(value) === "Error";
+import { isError, kindOf } from "../support/kinds.js";
 
 /** The text that the model reads for a tool's value. Throws when the value has no honest text. */
 export function textOf(value: unknown): string {

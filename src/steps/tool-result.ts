@@ -5,7 +5,8 @@ import { asRecord } from "../support/json.js";
 import { contentOf, withServerContent } from "./content.js";
 import type { Guard } from "./create-run.js";
 import type { Allowed } from "./plan-calls.js";
-import { cutMark, isError } from "./text.js";
+import { isError } from "../support/kinds.js";
+import { cutMark } from "./text.js";
 import { isFromServer } from "./tools.js";
 
 type Details = Partial<

@@ -1,7 +1,7 @@
 import { Command, Overwrite, isCommand } from "@langchain/langgraph";
 import { ToolLoopError, reasonOf } from "../../errors.js";
 import { toMessage } from "../../messages/build.js";
-import { nearestName } from "../../steps/nearest-name.js";
+import { nearestName } from "../../support/nearest-name.js";
 import { type Fields, isRecord } from "../../support/json.js";
 import { updateOf } from "./command.js";
 import { withDistinctIds } from "./state.js";

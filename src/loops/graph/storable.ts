@@ -2,7 +2,8 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { toBase64 } from "../../messages/content.js";
 import { isPlainObject } from "../../steps/copy-data.js";
-import { kindOf, textOf } from "../../steps/text.js";
+import { textOf } from "../../steps/text.js";
+import { kindOf } from "../../support/kinds.js";
 import { type Fields, asRecord, isRecord } from "../../support/json.js";
 
 /** A checkpointer takes this for one of LangChain's own objects, and loads something else or nothing. */
