@@ -79,6 +79,11 @@ export async function checkSubtract(answer: unknown): Promise<Words> {
       `${gave.en} Take the second argument from the first.`,
       `${gave.zh}两个数减反了。`,
     );
+    need(
+      String(result) !== "NaN",
+      `${gave.en} The function gets one object, so write ({ ${first}, ${second} }) => …`,
+      `${gave.zh}函数收到的是一个对象，要写成 ({ ${first}, ${second} }) => …`,
+    );
     need(String(result) === String(a - b), gave.en, gave.zh);
   }
   const run = await withModel(undefined, (model) => runManual({ model, tools: [answer], messages: "100-58" }));

@@ -25,9 +25,15 @@ export function makeProject(folder: string, language: Language): void {
     name: "my-assistant",
     private: true,
     type: "module",
-    scripts: { start: "tsx main.ts" },
+    scripts: { start: "tsx main.ts", test: "jest" },
     dependencies: { [name]: `file:${name}-${version}.tgz`, ...versionsOf("@langchain/core", "zod") },
-    devDependencies: versionsOf("@types/node", "tsx"),
+    devDependencies: versionsOf("@jest/globals", "@swc/core", "@swc/jest", "@types/node", "jest", "tsx"),
+    jest: {
+      setupFilesAfterEnv: [`${name}/jest`],
+      transform: { "\\.ts$": "@swc/jest" },
+      // An import names "./tools.js", and the file is tools.ts.
+      moduleNameMapper: { "^(\\.{1,2}/.*)\\.js$": ["$1.js", "$1.ts"] },
+    },
   };
   writeFileSync(join(folder, "package.json"), `${JSON.stringify(manifest, null, 2)}\n`);
   writeFileSync(join(folder, ".gitignore"), "node_modules/\n.env\n");

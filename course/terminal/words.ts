@@ -15,7 +15,7 @@ const ENGLISH = {
   watching: "Watching. Save the file to check it again. Ctrl+C to stop.",
   tooLong: "✗ Not yet: your code did not finish, so it was stopped. Is there an endless loop?",
   notEmpty: (folder: string) => `${folder} is not empty. Name a new folder.`,
-  madeProject: (folder: string) => `Made ${folder}. In that folder, run: npm install && npm start`,
+  madeProject: (folder: string) => `Made ${folder}. See its README.md, or run there: npm install && npm start`,
 };
 
 const CHINESE: typeof ENGLISH = {
@@ -35,7 +35,7 @@ const CHINESE: typeof ENGLISH = {
   watching: "正在监视，保存文件就会重新检查。按 Ctrl+C 退出。",
   tooLong: "✗ 还不对：代码一直没有结束，已被停止。是不是写成了死循环？",
   notEmpty: (folder) => `${folder} 不是空目录，请换一个新目录。`,
-  madeProject: (folder) => `已创建 ${folder}。进入该目录，运行：npm install && npm start`,
+  madeProject: (folder) => `已创建 ${folder}，说明见其中的 README.zh-CN.md。进入该目录，运行：npm install && npm start`,
 };
 
 export const WORDS = { en: ENGLISH, zh: CHINESE };

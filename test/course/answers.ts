@@ -13,7 +13,7 @@ export const ANSWERS = {
     wrong: {
       "the arguments the other way round": [["from - take", "take - from"], /second argument from the first/],
       "a constant": [["String(from - take)", '"7"'], /gave "7", not -7/],
-      "two parameters": [["({ from, take })", "(from, take)"], /gave "NaN"/],
+      "two parameters": [["({ from, take })", "(from, take)"], /gave "NaN".*one object/],
       "no description": [[/description: .*/, ""], /needs a description/],
       "an argument with no description": [[/\.describe\(.*away"\)/, ""], /take has no description/],
       "strings for numbers": [[/z\.int/g, "z.string"], /must be a number/],

@@ -140,7 +140,7 @@ test("all that the lessons wrote is where Git ignores it", () =>
     "tsconfig.json",
   ]));
 
-test("lesson 9's project holds the package, chats, and is never written over", async () => {
+test("lesson 9's project holds the package, chats, passes its test, and is never written over", async () => {
   expect(await lesson("9 --project mine")).toMatchObject({ code: 0 });
   const { dependencies } = JSON.parse(readFileSync(inClone("mine/package.json")));
   expect(readdirSync(inClone("mine"))).toContain(dependencies["deepseek-tool-loop"].replace("file:", ""));
@@ -150,4 +150,6 @@ test("lesson 9's project holds the package, chats, and is never written over", a
   symlinkSync(ROOT, inClone("mine/node_modules/deepseek-tool-loop"), "junction");
   const { stdout } = await node([TSX, "main.ts"], { cwd: inClone("mine"), input: "Hello\n7乘8再加5等于多少\n" });
   expect(stdout).toMatch(/^> .*The practice model.*\n> 7 × 8 \+ 5 = 61。\n> $/);
+  const jest = await node([join(ROOT, "node_modules/jest/bin/jest.js"), "--ci"], { cwd: inClone("mine") });
+  expect(jest).toMatchObject({ code: 0, stderr: expect.stringContaining("1 passed") });
 });
