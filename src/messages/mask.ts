@@ -1,5 +1,6 @@
 import { ToolLoopError } from "../errors.js";
 import { isRecord, stableJson } from "../support/json.js";
+import { kindOf } from "../support/kinds.js";
 
 /** A kind of value that changes from run to run: UUIDs, ISO dates and times, or whatever a pattern matches. */
 export type Mask = "uuid" | "time" | RegExp;
@@ -44,7 +45,7 @@ function* placesOf(value: string, text: string): Generator<number> {
 const NUMBER = "(number) ";
 
 // By its tag, since instanceof fails across Jest's sandbox.
-const isRegExp = (value: unknown): value is RegExp => Object.prototype.toString.call(value) === "[object RegExp]";
+const isRegExp = (value: unknown): value is RegExp => kindOf(value) === "RegExp";
 
 /** Finds the values that a `mask` option names. Snapshots, matchers, recordings and comparisons all use it. */
 export class Masks {

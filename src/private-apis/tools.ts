@@ -4,6 +4,7 @@ import type { ToolCall, ToolMessage } from "@langchain/core/messages";
 import { ensureConfig, mergeConfigs } from "@langchain/core/runnables";
 import type { StructuredTool, StructuredToolInterface, ToolRunnableConfig } from "@langchain/core/tools";
 import { asRecord } from "../support/json.js";
+import { kindOf } from "../support/kinds.js";
 
 /** `is_bubble_up`: LangGraph's own test of this would make the manual loop load LangGraph. */
 export function isPause(error: unknown): boolean {
@@ -88,7 +89,7 @@ export function hasOwnEntry(tool: object): boolean {
 }
 
 const isAsyncGenerator = (value: unknown): value is AsyncGenerator<unknown, unknown> =>
-  Object.prototype.toString.call(value) === "[object AsyncGenerator]";
+  kindOf(value) === "AsyncGenerator";
 
 /** A streaming tool yields progress and returns its value. */
 async function finish(generator: AsyncGenerator<unknown, unknown>, run: CallbackManagerForToolRun | undefined) {
