@@ -8,7 +8,7 @@ const common = {
     "^(\\.{1,2}/.*)\\.js$": ["$1.js", "$1.ts"],
   },
   roots: ["<rootDir>/test"],
-  setupFilesAfterEnv: ["<rootDir>/src/jest/setup.ts"],
+  setupFilesAfterEnv: ["<rootDir>/src/testing/snapshots/setup.ts"],
 };
 const keyless = { ...common, setupFiles: ["<rootDir>/test/no-live-api.ts"] };
 

@@ -16,7 +16,7 @@ cpSync("dist/esm", "dist/cjs", { recursive: true });
 const platforms = Object.entries(readJson("package.json").imports["#platform/*"]);
 const inDist = ([condition, path]) => [condition, path.replace(/src\/|dist\/esm\//, "").replace(".ts", ".js")];
 const imports = { "#platform/*": Object.fromEntries(platforms.map(inDist)) };
-const sideEffects = ["./jest/setup.js"];
+const sideEffects = ["./testing/snapshots/setup.js"];
 for (const [folder, type] of Object.entries({ esm: "module", cjs: "commonjs" })) {
   writeFileSync(`dist/${folder}/package.json`, `${JSON.stringify({ type, imports, sideEffects }, null, 2)}\n`);
 }

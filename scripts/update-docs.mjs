@@ -5,8 +5,8 @@ import { tsImport } from "tsx/esm/api";
 import { fillIn, markdownTable } from "./generated.mjs";
 
 const FILE = "docs/compare.md";
-const { summarize } = await tsImport("../src/compare/report.ts", import.meta.url);
-const { GUARDS } = await tsImport("../src/compare/verdicts.ts", import.meta.url);
+const { summarize } = await tsImport("../src/testing/compare/report.ts", import.meta.url);
+const { GUARDS } = await tsImport("../src/testing/compare/types.ts", import.meta.url);
 const comparisons = JSON.parse(
   execFileSync(process.execPath, ["dist/cli/main.js", "compare", "--json"], { maxBuffer: 2 ** 26 }),
 );

@@ -7,7 +7,7 @@ import type { Language } from "../course/language.ts";
 import type { Cell, Lesson } from "../course/lesson.ts";
 import { storedOutput } from "../course/notebook.ts";
 import { quote, readLessons } from "../course/read.ts";
-import { SCENARIOS } from "../src/compare/scenarios.js";
+import { SCENARIOS } from "../src/testing/compare/scenarios.js";
 import { SCENARIO_TITLES } from "./scenario-titles.ts";
 import type { Content, PageCell, PageLesson } from "./src/content.ts";
 

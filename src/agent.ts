@@ -1,2 +1,2 @@
-export { guardMiddleware } from "./loops/agent/middleware.js";
-export type { GuardOptions } from "./steps/options.js";
+export { guardMiddleware } from "./loops/middleware.js";
+export type { GuardOptions } from "./loops/options.js";

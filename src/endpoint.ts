@@ -1,6 +1,6 @@
-import { readDotEnv } from "#platform/dotenv";
-import { type FakeDeepSeek, startFakeDeepSeek } from "./offline/server.js";
-import { DEEPSEEK_URL, DEFAULT_MODEL, NO_KEY, readVariable, resolveConnection } from "./protocol/connection.js";
+import { readDotEnv } from "#platform/files";
+import { DEEPSEEK_URL, DEFAULT_MODEL, NO_KEY, readVariable, resolveConnection } from "./deepseek/connection.js";
+import { type FakeDeepSeek, startFakeDeepSeek } from "./testing/fake-server/server.js";
 
 export interface Endpoint {
   /** False when the practice model answers. */

@@ -1,17 +1,13 @@
-export { show, showGraph } from "./display/notebook.js";
-export { type Endpoint, openEndpoint } from "./endpoint.js";
-export { type GraphOptions, type LoopGraph, createGraph } from "./loops/graph/create-graph.js";
-export { runGraph } from "./loops/graph/run-graph.js";
-export { runManual } from "./loops/manual.js";
-export { type CheckOptions, type Problem, type Rule, checkMessages } from "./messages/check.js";
-export { repairMessages } from "./messages/repair.js";
 export {
   SafeChatDeepSeek,
   type SafeChatDeepSeekCallOptions,
   type SafeChatDeepSeekInput,
-} from "./model/safe-chat-deepseek.js";
+} from "./deepseek/safe-chat-deepseek.js";
+export { show, showGraph } from "./display/notebook.js";
+export { type Endpoint, openEndpoint } from "./endpoint.js";
 export { type ErrorCode, ToolLoopError } from "./errors.js";
-export { keepWithin } from "./steps/keep-within.js";
+export { type GraphOptions, type LoopGraph, createGraph } from "./loops/create-graph.js";
+export { runManual } from "./loops/manual.js";
 export type {
   Approve,
   LoopEvent,
@@ -22,5 +18,9 @@ export type {
   RunResult,
   ValidCall,
   Verdict,
-} from "./steps/options.js";
+} from "./loops/options.js";
+export { runGraph } from "./loops/run-graph.js";
+export { type CheckOptions, type Problem, type Rule, checkMessages } from "./messages/check.js";
+export { repairMessages } from "./messages/repair.js";
+export { keepWithin } from "./messages/tokens.js";
 export { add, multiply } from "./tutorial/tools.js";

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
+import { SafeChatDeepSeek } from "../deepseek/safe-chat-deepseek.js";
 import { oneLine } from "../display/transcript.js";
 import { type Endpoint, openEndpoint } from "../endpoint.js";
 import { ToolLoopError } from "../errors.js";
 import { runManual } from "../loops/manual.js";
-import { SafeChatDeepSeek } from "../model/safe-chat-deepseek.js";
-import { startFakeDeepSeek } from "../offline/server.js";
+import { startFakeDeepSeek } from "../testing/fake-server/server.js";
 import { beTheModel } from "./be-the-model.js";
 import { LiveView } from "./live-view.js";
 import { loadTools } from "./load-module.js";
@@ -32,7 +32,7 @@ export async function ask(question: string | undefined, options: AskOptions, com
   const history = await readConversation(question, options, command);
   const tools = await loadTools(options.tools);
   const endpoint = await (options.beTheModel ? openOwnEndpoint((prompt) => view.read(prompt)) : openEndpoint(options));
-  const run = options.engine === "graph" ? (await import("../loops/graph/run-graph.js")).runGraph : runManual;
+  const run = options.engine === "graph" ? (await import("../loops/run-graph.js")).runGraph : runManual;
   const view = await LiveView.open({ quiet: !!options.json });
   const stop = new AbortController();
   // Tools hear of a Ctrl-C through their signal before the process ends.

@@ -1,11 +1,10 @@
+import { checkFields } from "../deepseek/rules.js";
 import { oneLine } from "../display/transcript.js";
 import { ToolLoopError } from "../errors.js";
 import { type Problem, checkMessages, describeProblem } from "../messages/check.js";
 import { unwrap } from "../messages/shapes.js";
-import { checkFields } from "../protocol/rules.js";
-import { restoreNumbers } from "./exact-json.js";
 import { print } from "./output.js";
-import { type SavedHistory, readHistories } from "./read-histories.js";
+import { type SavedHistory, readHistories, restoreNumbers } from "./read-histories.js";
 
 /** A problem of a message, or of another field of a request, which has no index. */
 type Finding = { history?: number } & (Problem | { rule: "bad_field"; message: string });

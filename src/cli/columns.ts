@@ -1,11 +1,20 @@
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
-import { KINDS, type Pair, type Report, explainPair, summarize } from "../compare/report.js";
-import { describeDuration } from "../compare/timeline.js";
-import type { Side } from "../compare/types.js";
-import { describeDifference, describeEnding, markedMessage, stretches } from "../compare/words.js";
 import { ROLE_WIDTH, describeMessage, printable } from "../display/transcript.js";
 import { viewConversation } from "../display/view.js";
+import { describeDuration } from "../testing/compare/page.js";
+import {
+  KINDS,
+  type Pair,
+  type Report,
+  describeDifference,
+  describeEnding,
+  explainPair,
+  markedMessage,
+  stretches,
+  summarize,
+} from "../testing/compare/report.js";
+import type { Side } from "../testing/compare/types.js";
 
 /** Pads by the columns that text takes on screen, where a Chinese character takes two. */
 export const padToWidth = (text: string, width: number) => text + " ".repeat(Math.max(0, width - stringWidth(text)));

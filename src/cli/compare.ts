@@ -2,18 +2,21 @@ import type { Command } from "commander";
 import { accessSync, constants } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { compareScenario } from "../compare/our-pairs.js";
-import { comparisonPage } from "../compare/page.js";
-import { type Report, isGood } from "../compare/report.js";
-import { SCENARIOS } from "../compare/scenarios.js";
-import { createGraph } from "../loops/graph/create-graph.js";
-import { SafeChatDeepSeek } from "../model/safe-chat-deepseek.js";
+import { SafeChatDeepSeek } from "../deepseek/safe-chat-deepseek.js";
+import { createGraph } from "../loops/create-graph.js";
+import { normalizeAll } from "../messages/normal.js";
+import { excerpt } from "../support/json.js";
+import { findDifference, requestReader } from "../testing/compare/difference.js";
+import { OUR_PAIRS, compareScenario, gradeSide, runScenario, stopsGrading } from "../testing/compare/grade.js";
+import { comparisonPage } from "../testing/compare/page.js";
+import { type Pair, type Report, isGood } from "../testing/compare/report.js";
+import { SCENARIOS, type Scenario } from "../testing/compare/scenarios.js";
+import type { Side } from "../testing/compare/types.js";
 import { plainGraph } from "../tutorial/plain-graph.js";
 import { scenarioTable, sideBySide } from "./columns.js";
-import { type JobOptions, plainSide } from "./compare-jobs.js";
-import { compareQuestion, gradeScenarios } from "./compare-reports.js";
 import { print, printJson } from "./output.js";
 import { type ConversationOptions, readConversation, refuseFileName } from "./read-conversation.js";
+import { JOBS, type JobOptions, LoopWorker, plainSide } from "./worker.js";
 
 interface CompareOptions extends JobOptions, ConversationOptions {
   json?: boolean;
@@ -97,4 +100,69 @@ async function diagramsFor({ pairs }: Report) {
     ...(has("Plain graph") && { "Plain graph": await plainGraph(model, []).getGraphAsync() }),
     ...(has("runGraph") && { runGraph: await createGraph({ model, tools: [] }).getGraphAsync() }),
   };
+}
+
+const BLOCKED_MS = { scenario: 10_000, question: 30_000 };
+
+const { loops: ourLoops, titles: ourTitles } = OUR_PAIRS.guarded;
+const titlesOf = ({ loop, graph }: JobOptions) => ({
+  manual: loop ?? ourTitles.manual,
+  graph: graph ?? ourTitles.graph,
+});
+
+/** The user's loop or graph, or both, graded on each scenario and set beside the other side. */
+export async function gradeScenarios(scenarios: Scenario[], options: JobOptions): Promise<Report[]> {
+  const { timeout } = options;
+  const worker = new LoopWorker();
+  const reports: Report[] = [];
+  for (const scenario of scenarios) {
+    const { name, about } = scenario;
+    const grades: NonNullable<Pair["grades"]> = {};
+    const run = async (which: "manual" | "graph", file: string | undefined): Promise<Side<unknown>> => {
+      if (file === undefined) return plainSide(await runScenario(ourLoops[which], scenario));
+      const { value, stray } = await worker.run("scenario", { file, name, timeout }, timeout ?? BLOCKED_MS.scenario);
+      const side = value ?? {
+        messages: [{ role: "user", content: scenario.options.messages }],
+        requests: [],
+        replies: [],
+        toolRuns: [],
+        ending: stray!,
+      };
+      if (stray) side.ending = { ...stray, problems: side.ending.problems };
+      grades[which] = gradeSide(side, scenario);
+      return side;
+    };
+    const manual = await run("manual", options.loop);
+    const graph = await run("graph", options.graph);
+    const difference = findDifference([manual, graph], requestReader(options.mask));
+    reports.push({
+      name,
+      about,
+      pairs: [{ kind: "own", titles: titlesOf(options), manual, graph, difference, grades }],
+    });
+    if (scenarios.length > 1 && Object.values(grades).some(stopsGrading)) {
+      console.error("The other scenarios were not run. Fix the fault in the first one, which is the simplest.");
+      break;
+    }
+  }
+  worker.close();
+  return reports;
+}
+
+async function inWorker(input: Parameters<typeof JOBS.question>[0]) {
+  const worker = new LoopWorker();
+  const { value, stray } = await worker.run("question", input, input.options.timeout ?? BLOCKED_MS.question);
+  worker.close();
+  if (stray) throw new Error(`A loop ${stray.type === "crash" ? "crashed the process" : "never ends"}. ${stray.text}`);
+  return value!;
+}
+
+export async function compareQuestion(messages: object[], options: JobOptions): Promise<Report> {
+  const isOwn = (options.loop ?? options.graph) !== undefined;
+  const sides = await (isOwn ? inWorker({ messages, options }) : (await JOBS.question({ messages, options }))());
+  const question = normalizeAll(messages).findLast(({ role }) => role === "user")?.text ?? "";
+  const pair: Pair = isOwn
+    ? { kind: "own", titles: titlesOf(options), ...sides }
+    : { kind: "guarded", titles: ourTitles, ...sides, expected: "same", asExpected: !sides.difference };
+  return { name: "Your question", about: excerpt(question, 1000), pairs: [pair] };
 }

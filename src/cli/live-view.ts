@@ -1,13 +1,13 @@
 import type { ToolCall, UsageMetadata } from "@langchain/core/messages";
+import { type Interface, createInterface } from "node:readline";
 import type { Ora } from "ora";
-import stringWidth from "string-width";
+import type { Token } from "../deepseek/reply.js";
 import { oneLine, printable } from "../display/transcript.js";
 import { type MessageView, describeCall, viewConversation } from "../display/view.js";
-import type { LoopEvent } from "../steps/options.js";
-import type { Token } from "../protocol/events.js";
+import type { LoopEvent } from "../loops/options.js";
 import { excerpt } from "../support/json.js";
 import { padToWidth } from "./columns.js";
-import { Keyboard } from "./keyboard.js";
+import stringWidth from "string-width";
 
 const { stdout, stderr, env } = process;
 const isScreen = stdout.isTTY && env.TERM !== "dumb";
@@ -96,5 +96,34 @@ export class LiveView {
     }
     this.calls = new Map(calls.map((call) => [call.id, oneLine(excerpt(call.code, 80))]));
     this.callWidth = Math.max(0, ...[...this.calls.values()].map((call) => stringWidth(call)));
+  }
+}
+
+/** Lines from standard input. One reader serves the whole run, so that lines which were piped in wait their turn. */
+export class Keyboard {
+  private terminal: Interface | undefined;
+  private lines: AsyncIterator<string> | undefined;
+
+  /** Prompts on stderr. Gives undefined at the end of the input. */
+  async read(prompt: string): Promise<string | undefined> {
+    const { stdin, stderr } = process;
+    this.terminal ??= createInterface({ input: stdin, output: stderr }).on("SIGINT", () => process.emit("SIGINT"));
+    this.lines ??= this.terminal[Symbol.asyncIterator]();
+    const lastLine = prompt.lastIndexOf("\n") + 1;
+    stderr.write(stdin.isTTY ? prompt.slice(0, lastLine) : prompt);
+    if (stdin.isTTY) {
+      this.terminal.setPrompt(prompt.slice(lastLine));
+      this.terminal.prompt();
+    }
+    const { value } = await this.lines.next();
+    if (!stdin.isTTY) stderr.write("\n");
+    // On a terminal, a line that was typed ahead must not answer a question that the user has not seen.
+    else this.close();
+    return value;
+  }
+
+  close(): void {
+    this.terminal?.close();
+    this.terminal = this.lines = undefined;
   }
 }

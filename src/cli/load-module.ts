@@ -1,10 +1,10 @@
 import { Console } from "node:console";
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { AnyLoop } from "../compare/call-loop.js";
 import { ToolLoopError, reasonOf } from "../errors.js";
 import { type Fields, asRecord, asString } from "../support/json.js";
-import { type ServerTool, type Tool, isTool } from "../steps/tools.js";
+import type { AnyLoop } from "../testing/compare/observe.js";
+import { type ServerTool, type Tool, isTool } from "../tools/guard.js";
 import { add, multiply } from "../tutorial/tools.js";
 
 type Refuse = (why: string) => Error;

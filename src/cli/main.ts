@@ -3,7 +3,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { oneLine } from "../display/transcript.js";
 import { reasonOf } from "../errors.js";
-import type { Mask } from "../messages/mask.js";
+import type { Mask } from "../testing/snapshots/mask.js";
 
 /** Put in by the build. */
 declare const VERSION: string;

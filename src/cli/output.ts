@@ -4,7 +4,7 @@ import { normalize } from "../messages/normal.js";
 import { unwrap } from "../messages/shapes.js";
 import { toWire } from "../messages/wire.js";
 import { asRecord } from "../support/json.js";
-import { textOf } from "../steps/text.js";
+import { textOf } from "../tools/content.js";
 
 export const print = (text: string) => void process.stdout.write(`${printable(text)}\n`);
 

@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { existsSync, fstatSync, statSync } from "node:fs";
 import { oneLine } from "../display/transcript.js";
 import { normalize, normalizeAll } from "../messages/normal.js";
-import { readText } from "../node/files.js";
+import { readText } from "../platform/node/files.js";
 import { readHistories } from "./read-histories.js";
 
 export interface ConversationOptions {

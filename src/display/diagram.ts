@@ -1,4 +1,4 @@
-import { escapeHtml } from "./escape.js";
+import { escapeHtml } from "./transcript.js";
 
 /** What `graph.getGraphAsync()` gives. */
 export interface Drawable {

@@ -1,8 +1,7 @@
 // Jupyter and GitHub strip style sheets and inline SVG from a notebook that they did not run.
 // So a conversation is a plain table, and a diagram is an image.
 import { type Drawable, diagramSvg, listEdges } from "./diagram.js";
-import { escapeHtml } from "./escape.js";
-import { describeMessage, printable } from "./transcript.js";
+import { describeMessage, escapeHtml, printable } from "./transcript.js";
 import { type MessageView, viewConversation } from "./view.js";
 
 const JUPYTER = Symbol.for("Jupyter.display");

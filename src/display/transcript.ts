@@ -28,3 +28,6 @@ export function describeMessage({ role, text, calls, result }: MessageView): str
 
 export const describeMessages = (messages: readonly unknown[]) =>
   viewConversation(messages).map(describeMessage).join("\n");
+
+// A notebook reads text between two dollar signs as mathematics.
+export const escapeHtml = (text: string) => printable(text).replace(/[&<>"'$]/g, (char) => `&#${char.charCodeAt(0)};`);

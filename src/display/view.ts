@@ -1,9 +1,9 @@
 // The one view of a conversation. The terminal, the notebook, the page and the site all draw it.
 // It is plain data, so it can be posted from a worker. Its text is not escaped: that is the drawer's job.
-import { CallNumbers, asHistory } from "../messages/format.js";
 import { type Call, normalizeAll } from "../messages/normal.js";
 import { pairCalls } from "../messages/pairing.js";
 import { asRecord, asString, excerpt, stableJson } from "../support/json.js";
+import { CallNumbers, asHistory } from "../testing/snapshots/format.js";
 
 export interface CallView {
   id: string;

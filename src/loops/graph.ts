@@ -1,12 +1,11 @@
 import { Command, END, START, StateGraph } from "@langchain/langgraph";
 import { ToolNode } from "@langchain/langgraph/prebuilt";
-import { askModel } from "../steps/ask-model.js";
-import { decideNext } from "../steps/decide-next.js";
-import { askForVerdicts, awaitsVerdict } from "./graph/approval.js";
-import { nextBatch } from "./graph/batch.js";
-import { type GraphRun, type RunOf, bindRun } from "./graph/bind-run.js";
-import { type State, type StateShape, beginRound, withCallsClosed } from "./graph/state.js";
-import { storableState } from "./graph/storable.js";
+import { askForVerdicts, awaitsVerdict } from "../threads/approval.js";
+import { type State, type StateShape, beginRound, withCallsClosed } from "../threads/state.js";
+import { storableState } from "../threads/storable.js";
+import { askModel } from "./ask-model.js";
+import { decideNext } from "./decide-next.js";
+import { type GraphRun, type RunOf, bindRun, nextBatch } from "./graph-steps.js";
 
 /**
  * The plain graph with guards. It calls the same steps as the manual loop, and its edges take the

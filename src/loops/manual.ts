@@ -1,9 +1,9 @@
-import { askModel } from "../steps/ask-model.js";
-import { decideNext } from "../steps/decide-next.js";
-import type { RunConfig, RunOptions, RunResult } from "../steps/options.js";
-import { planCalls } from "../steps/plan-calls.js";
-import { runTool } from "../steps/run-tool.js";
 import type { Fields } from "../support/json.js";
+import { askModel } from "./ask-model.js";
+import { decideNext } from "./decide-next.js";
+import type { RunConfig, RunOptions, RunResult } from "./options.js";
+import { planCalls } from "./plan-calls.js";
+import { runTool } from "./run-tool.js";
 import { withRun } from "./with-run.js";
 
 /** The plain loop with guards: ask the model, run what it asks for, send the results back. */

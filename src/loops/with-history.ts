@@ -1,9 +1,9 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { ToolLoopError } from "../errors.js";
 import { errorResult } from "../messages/build.js";
-import { isPause } from "../private-apis/tools.js";
-import { latestRound, usageOf } from "../steps/history.js";
-import { NOT_STARTED } from "../steps/plan-calls.js";
+import { latestRound, usageOf } from "../messages/history.js";
+import { isPause } from "../upstream.js";
+import { NOT_STARTED } from "./plan-calls.js";
 
 const CANNOT_PAUSE = "A call paused or left the run before an answer. Use createGraph, with a checkpointer.";
 

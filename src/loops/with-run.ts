@@ -3,15 +3,22 @@ import { ensureConfig, getCallbackManagerForConfig } from "@langchain/core/runna
 import { ToolLoopError } from "../errors.js";
 import { toMessage } from "../messages/build.js";
 import { requireSendable } from "../messages/check.js";
+import { usageOf } from "../messages/history.js";
 import { normalizeAll } from "../messages/normal.js";
 import { withUnusableCallsAnswered } from "../messages/repair.js";
-import { withoutCheckpointer } from "../private-apis/threads.js";
-import { RUN_OPTIONS, checkConfig, checkOptions } from "../steps/check-options.js";
-import { type Run, callbackFailure, createRun } from "../steps/create-run.js";
-import type { Answer } from "../steps/decide-next.js";
-import { usageOf } from "../steps/history.js";
-import type { LoopEvent, RunConfig, RunOptions, RunResult } from "../steps/options.js";
 import { onAbort } from "../support/abort.js";
+import { withoutCheckpointer } from "../upstream.js";
+import { type Run, callbackFailure, createRun } from "./create-run.js";
+import type { Answer } from "./decide-next.js";
+import {
+  type LoopEvent,
+  RUN_OPTIONS,
+  type RunConfig,
+  type RunOptions,
+  type RunResult,
+  checkConfig,
+  checkOptions,
+} from "./options.js";
 import { withHistory } from "./with-history.js";
 
 /** A loop adds to `messages` as it goes, and ends with an answer or a throw. */

@@ -7,8 +7,8 @@ import {
   SystemMessage,
   ToolMessage,
 } from "@langchain/core/messages";
-import { copyMessage, setMessageId } from "../private-apis/messages.js";
 import { type Fields, asRecord, asString } from "../support/json.js";
+import { copyMessage, setMessageId } from "../upstream.js";
 import { type Call, type Turn, normalize } from "./normal.js";
 import { isLangChainMessage, unwrap } from "./shapes.js";
 

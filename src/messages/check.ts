@@ -2,7 +2,7 @@ import { ToolLoopError } from "../errors.js";
 import { type Fields, asArray, asRecord, excerpt, stableJson } from "../support/json.js";
 import { convertContent, describePart, isWirePart } from "./content.js";
 import { type Turn, normalizeAll } from "./normal.js";
-import { type Pair, pairCalls } from "./pairing.js";
+import { type CallPair, pairCalls } from "./pairing.js";
 import { isAssistantSynonym } from "./shapes.js";
 
 export type Rule =
@@ -163,7 +163,7 @@ const badRole = (index: number, role: string, nearest: string, isGuess = false):
   mend: `Make it "${nearest}".${isGuess ? " That is a guess: check who said it." : ""}`,
 });
 
-function checkPair(pair: Pair, turns: readonly Turn[], problems: Problem[]): void {
+function checkPair(pair: CallPair, turns: readonly Turn[], problems: Problem[]): void {
   const { call, asked, answered, misplaced, repeated, guessed } = pair;
   const { id, name } = call;
   const add = (rule: Rule, message: string, mend: string, index = asked) =>

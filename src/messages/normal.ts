@@ -1,6 +1,6 @@
 import type { UsageMetadata } from "@langchain/core/messages";
-import { MALFORMED_CHUNKS, constructorFields } from "../private-apis/messages.js";
 import { type Fields, asArray, asRecord, asString, isRecord, tryParse } from "../support/json.js";
+import { MALFORMED_CHUNKS, constructorFields } from "../upstream.js";
 import { type Arguments, parseArguments } from "./arguments.js";
 import { type Shape, requireList, unwrap } from "./shapes.js";
 

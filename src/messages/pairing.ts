@@ -1,7 +1,7 @@
 import type { Call, Turn } from "./normal.js";
 
 /** A call, and the result that belongs to it. Numbers are indexes into the history. */
-export interface Pair {
+export interface CallPair {
   call: Call;
   asked: number;
   answered: number | undefined;
@@ -14,9 +14,9 @@ export interface Pair {
 }
 
 /** Joins each call to its result. `strays` are the results that are left over. */
-export function pairCalls(turns: readonly Turn[]): { pairs: Pair[]; strays: number[] } {
-  const pairs: Pair[] = [];
-  const waiting = new Map<string, Pair[]>();
+export function pairCalls(turns: readonly Turn[]): { pairs: CallPair[]; strays: number[] } {
+  const pairs: CallPair[] = [];
+  const waiting = new Map<string, CallPair[]>();
   const unpaired: { index: number; spoken: number }[] = [];
   let spoken = -1;
 
@@ -53,10 +53,14 @@ export function pairCalls(turns: readonly Turn[]): { pairs: Pair[]; strays: numb
   return { pairs, strays: unpaired.length > 0 ? pairByPlace(turns, pairs, unpaired) : [] };
 }
 
-const fits = ({ call }: Pair, { name }: Turn) => name === "" || name.toLowerCase() === call.name.toLowerCase();
+const fits = ({ call }: CallPair, { name }: Turn) => name === "" || name.toLowerCase() === call.name.toLowerCase();
 
 /** Joins what ids did not, where only one reading is possible. Gives the results that are still left. */
-function pairByPlace(turns: readonly Turn[], pairs: Pair[], unpaired: { index: number; spoken: number }[]): number[] {
+function pairByPlace(
+  turns: readonly Turn[],
+  pairs: CallPair[],
+  unpaired: { index: number; spoken: number }[],
+): number[] {
   const pairsAt = groupBy(pairs, (pair) => pair.asked);
   const left = new Set(unpaired.map(({ index }) => index));
 
@@ -65,7 +69,7 @@ function pairByPlace(turns: readonly Turn[], pairs: Pair[], unpaired: { index: n
     const join = (
       asked: number,
       keyOf: (name: string, id: string) => string,
-      may: (pair: Pair, id: string) => boolean,
+      may: (pair: CallPair, id: string) => boolean,
     ) => {
       const open = (pairsAt.get(asked) ?? []).filter((pair) => pair.answered === undefined);
       const calls = groupBy(open, ({ call }) => keyOf(call.name, call.id));
@@ -79,7 +83,7 @@ function pairByPlace(turns: readonly Turn[], pairs: Pair[], unpaired: { index: n
       }
     };
     // The result follows the call directly, and one of the two has lost its id.
-    const lostId = ({ call }: Pair, id: string) => call.id === "" || id === "";
+    const lostId = ({ call }: CallPair, id: string) => call.id === "" || id === "";
     join(spoken, (name) => name.toLowerCase(), lostId);
     join(spoken, () => "", lostId);
     // The result was stored just before its call. Any earlier one may answer a call that was trimmed away.

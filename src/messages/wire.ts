@@ -1,7 +1,6 @@
 import { excerpt, isRecord, tryParse } from "../support/json.js";
-import { NOT_JSON } from "./arguments.js";
+import { NOT_JSON, findJsonFault } from "./arguments.js";
 import { convertContent } from "./content.js";
-import { findJsonFault } from "./json-fault.js";
 import type { Call, Turn } from "./normal.js";
 
 /** A message as the API takes it. */

@@ -53,3 +53,29 @@ export function firstJsonDifference(
   }
   return undefined;
 }
+
+/** "Date", "Map", "Error"... Unlike `instanceof`, it holds across Jest's sandbox and a page's frames. */
+export const kindOf = (value: unknown) => Object.prototype.toString.call(value).slice(8, -1);
+
+export const isError = (value: unknown): value is Error => value instanceof Error || kindOf(value) === "Error";
+
+/** Excerpts of two texts that start near their first differing character, so that a long one shows its change. */
+export function excerptsOfDifference(left: string, right: string): [string, string] {
+  let same = 0;
+  while (same < left.length && left[same] === right[same]) same++;
+  const cut = (text: string) => (same > 200 ? `…${excerpt(text.slice(same - 60).toWellFormed())}` : excerpt(text));
+  return [cut(left), cut(right)];
+}
+
+export const isPlainObject = (value: unknown): value is Record<string, unknown> => {
+  const prototype: unknown = typeof value === "object" && value !== null ? Object.getPrototypeOf(value) : undefined;
+  // Not `=== Object.prototype`: Jest's sandbox has an Object of its own.
+  return prototype === null || (prototype !== undefined && Object.getPrototypeOf(prototype) === null);
+};
+
+/** A deep copy of arrays and plain objects. What a schema's transform made, such as a URL, is shared. */
+export function copyData<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(copyData) as T;
+  if (!isPlainObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, copyData(each)])) as T;
+}

@@ -1,10 +1,10 @@
 // npm start: the tutorial's two-part question, through both guarded loops.
+import { SafeChatDeepSeek } from "../deepseek/safe-chat-deepseek.js";
 import { describeMessages, printable } from "../display/transcript.js";
 import { openEndpoint } from "../endpoint.js";
-import { runGraph } from "../loops/graph/run-graph.js";
-import { runManual } from "../loops/manual.js";
-import { SafeChatDeepSeek } from "../model/safe-chat-deepseek.js";
 import { ToolLoopError } from "../errors.js";
+import { runManual } from "../loops/manual.js";
+import { runGraph } from "../loops/run-graph.js";
 import { add, multiply } from "./tools.js";
 
 try {

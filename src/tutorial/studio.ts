@@ -1,7 +1,7 @@
 // The graph that langgraph.json serves. Put your own tools here.
+import { SafeChatDeepSeek } from "../deepseek/safe-chat-deepseek.js";
 import { openEndpoint } from "../endpoint.js";
-import { createGraph } from "../loops/graph/create-graph.js";
-import { SafeChatDeepSeek } from "../model/safe-chat-deepseek.js";
+import { createGraph } from "../loops/create-graph.js";
 import { add, multiply } from "./tools.js";
 
 const model = new SafeChatDeepSeek((await openEndpoint()).settings);

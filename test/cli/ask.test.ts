@@ -1,5 +1,5 @@
 import stringWidth from "string-width";
-import { parseTypedCall } from "../../src/cli/typed-call.js";
+import { parseTypedCall } from "../../src/cli/be-the-model.js";
 import { calls, serve } from "../helpers.js";
 import { cli, folderWith, until } from "../processes.js";
 import { TOOLS, expectLine } from "./helpers.js";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import stringWidth from "string-width";
-import { SCENARIOS } from "../../src/compare/scenarios.js";
+import { SCENARIOS } from "../../src/testing/compare/scenarios.js";
 import { calls, serve } from "../helpers.js";
 import { ROOT, cli, folderWith } from "../processes.js";
 import { expectLine } from "./helpers.js";

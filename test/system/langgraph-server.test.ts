@@ -7,7 +7,7 @@ import { STORED } from "../stored-threads.js";
 const GRAPHS = `
 import { Annotation, StateGraph } from "@langchain/langgraph";
 import { SafeChatDeepSeek, createGraph } from "${ROOT}dist/esm/index.js";
-import { checkpointerOf } from "${ROOT}dist/esm/private-apis/threads.js";
+import { checkpointerOf } from "${ROOT}dist/esm/upstream.js";
 import { startFakeDeepSeek } from "${ROOT}dist/esm/testing.js";
 import { loadThread, storedTools } from "${ROOT}test/fixtures/pinned-threads.mjs";
 

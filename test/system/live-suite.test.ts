@@ -1,5 +1,5 @@
 // Runs `npm run test:live` against the fake server, so that the suite itself is known to work.
-import { practiceModel } from "../../src/offline/practice.js";
+import { practiceModel } from "../../src/testing/fake-server/practice.js";
 import { calls, serve } from "../helpers.js";
 import { execute } from "../processes.js";
 

@@ -5,7 +5,7 @@ import { END, START } from "@langchain/langgraph";
 import { tool } from "@langchain/core/tools";
 import { add, multiply } from "deepseek-tool-loop";
 import { type Loop, compareLoops } from "deepseek-tool-loop/testing";
-import { SCENARIOS } from "../../../src/compare/scenarios.js";
+import { SCENARIOS } from "../../../src/testing/compare/scenarios.js";
 import type { Drawable } from "../../../src/display/diagram.js";
 import type { Job, Outcome } from "../protocol.ts";
 import { SIDES } from "../stepper/frames.ts";

@@ -1,0 +1,68 @@
+import { type AIMessage, type BaseMessage, HumanMessage } from "@langchain/core/messages";
+import type { ChatDeepSeek } from "@langchain/deepseek";
+import { ToolLoopError } from "../errors.js";
+import { unlessAborted } from "../support/abort.js";
+import { type Fields, asRecord } from "../support/json.js";
+import { asksForStructuredOutput } from "../upstream.js";
+import { chosenTool, toolNames } from "./api-types.js";
+import { stamped } from "./failures.js";
+import { checkCallOptions } from "./fields.js";
+import { httpSettings, relaxToolChoice } from "./params.js";
+import { encodeRequest } from "./request.js";
+import { type Exchange, send } from "./send.js";
+
+export type Listening = Pick<Exchange, "messageId" | "signal" | "onEvent" | "heedsRetry">;
+type Model = ChatDeepSeek &
+  Pick<Exchange, "maxRetries" | "retryDelay" | "onFailedAttempt"> & { maxConcurrency: number | undefined };
+
+/** One finished reply. Every way of calling the model ends here. */
+export async function ask(
+  model: Model,
+  messages: BaseMessage[],
+  call: object,
+  listening: Listening,
+): Promise<AIMessage> {
+  try {
+    const exchange = plan(model, messages, call as Fields, listening);
+    if (model.maxConcurrency === undefined) return await send(exchange);
+    // LangChain's queue would retry a failure again, so it is shown only that the work has ended.
+    const queued = model.caller.call(() => Promise.allSettled([send(exchange)]));
+    const [outcome] = await unlessAborted(queued, listening.signal);
+    if (outcome.status === "rejected") throw outcome.reason;
+    return outcome.value;
+  } catch (error) {
+    throw error instanceof ToolLoopError ? stamped(error) : error;
+  }
+}
+
+function plan(model: Model, messages: BaseMessage[], options: Fields, listening: Listening): Exchange {
+  checkCallOptions(options);
+  const stream = (model.streaming || !!listening.onEvent) && !model.disableStreaming;
+  const params: Fields = model.invocationParams(options, { streaming: stream });
+  params.stream = stream;
+  if (!stream) params.stream_options = undefined;
+  const relaxed = relaxToolChoice(params);
+  const http = httpSettings(model.clientConfig, options);
+  const { body, history, aliases } = encodeRequest(http.baseURL, params, messages);
+
+  const insist = () => {
+    const names = (relaxed ? [relaxed] : toolNames(params)).map((name) => aliases.get(name) ?? name);
+    const demand = `Do not answer in text. Reply with a call to ${names.join(" or ")}.`;
+    return encodeRequest(http.baseURL, params, [...messages, new HumanMessage(demand)]).body;
+  };
+  const own = asRecord(options.options) as { timeout?: number; maxRetries?: number };
+  return {
+    ...listening,
+    post: { ...http, apiKey: model.apiKey as string, body },
+    history,
+    aliases,
+    requiredCall: relaxed ?? ((asksForStructuredOutput(options) && chosenTool(params)) || undefined),
+    isParsed: asksForStructuredOutput(options) && asRecord(params.response_format).type === "json_object",
+    insist: relaxed === undefined ? undefined : insist,
+    keepInvalidCalls: options.keepInvalidCalls === true,
+    timeout: own.timeout ?? model.timeout!,
+    maxRetries: (options.maxRetries as number | undefined) ?? own.maxRetries ?? model.maxRetries,
+    retryDelay: model.retryDelay,
+    onFailedAttempt: model.onFailedAttempt,
+  };
+}

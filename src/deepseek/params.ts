@@ -1,0 +1,130 @@
+import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
+import { toJsonSchema } from "@langchain/core/utils/json_schema";
+import { isZodSchemaV4 } from "@langchain/core/utils/types";
+import type { ChatDeepSeek } from "@langchain/deepseek";
+import { type $ZodType, toJSONSchema } from "zod/v4/core";
+import { ToolLoopError, reasonOf } from "../errors.js";
+import { type Fields, asArray, asRecord } from "../support/json.js";
+import { asksForStructuredOutput } from "../upstream.js";
+import { chosenTool, forcesTool, isServerTool, isThinking } from "./api-types.js";
+import type { Post } from "./transport.js";
+
+export interface ThinkingOptions {
+  /** DeepSeek thinks unless this is `false` or `{ type: "disabled" }`. */
+  thinking?: boolean | { type: "enabled" | "disabled" };
+  /** DeepSeek knows "none", "low", "high" and "max". */
+  reasoningEffort?: "none" | "low" | "high" | "max" | (string & {}) | null;
+}
+
+/** Settings that a single call may change. */
+export interface SamplingOptions {
+  temperature?: number;
+  topP?: number;
+  maxTokens?: number;
+  /** More fields of the request's body, such as `user_id`, `safety_check` and `title`. */
+  modelKwargs?: Fields;
+}
+
+/** Call options that LangChain drops, and the field of the request that each sets. */
+const FIELD_OF_OPTION = Object.entries({
+  temperature: "temperature",
+  topP: "top_p",
+  top_p: "top_p",
+  maxTokens: "max_tokens",
+  max_tokens: "max_tokens",
+  logprobs: "logprobs",
+  topLogprobs: "top_logprobs",
+  user_id: "user_id",
+  safety_check: "safety_check",
+  title: "title",
+});
+
+type Model = ThinkingOptions & Pick<ChatDeepSeek, "modelKwargs" | "supportsStrictToolCalling">;
+
+/** Adds to LangChain's request what it drops. A call's own setting wins. */
+export function completeParams(params: Fields, model: Model, options: Fields): void {
+  const extra = model.modelKwargs ?? {};
+  for (const key in extra) params[key] ??= extra[key];
+  for (const [option, field] of FIELD_OF_OPTION) if (options[option] !== undefined) params[field] = options[option];
+
+  const strict = (options.strict as boolean | undefined) ?? model.supportsStrictToolCalling;
+  const tools = [...asArray(options.tools), ...asArray(extra.tools)].map((tool) => toDefinition(tool, strict));
+  params.tools = tools.length > 0 ? tools : undefined;
+
+  const thinking = options.thinking ?? model.thinking ?? params.thinking;
+  const effort = options.reasoningEffort ?? options.reasoning_effort ?? asRecord(options.reasoning).effort;
+  params.thinking = typeof thinking === "boolean" ? { type: thinking ? "enabled" : "disabled" } : thinking;
+  params.reasoning_effort = effort ?? model.reasoningEffort ?? params.reasoning_effort;
+  Object.assign(params, options.modelKwargs);
+
+  // Thinking refuses a forced tool. createAgent says "any" in every round, which must not end thinking.
+  const mayStopThinking = params.thinking === undefined && options.tool_choice !== "any";
+  if (forcesTool(params) && (mayStopThinking || asksForStructuredOutput(options))) {
+    params.thinking = { type: "disabled" };
+    params.reasoning_effort = undefined;
+  }
+}
+
+/** A tool as a request holds it. */
+function toDefinition(tool: unknown, strict: boolean | undefined): Fields {
+  if (isServerTool(tool)) return tool;
+  const given = asRecord(withRecursionDescribed(tool));
+  const definition = asRecord(given.type === "function" ? given : convertToOpenAITool(given));
+  return strict === undefined ? definition : { ...definition, function: { ...asRecord(definition.function), strict } };
+}
+
+/**
+ * Where thinking stays on, a forced tool cannot be sent. This leaves the choice to the model,
+ * and gives the call that the reply must then hold: a tool's name, or "" for any.
+ */
+export function relaxToolChoice(params: Fields): string | undefined {
+  if (!forcesTool(params) || !isThinking(params)) return undefined;
+  const required = chosenTool(params);
+  params.tool_choice = "auto";
+  return required;
+}
+
+/** What we take from the OpenAI client's options. Its OPENAI_* defaults are not among it. */
+export function httpSettings(
+  config: ChatDeepSeek["clientConfig"],
+  call: Fields,
+): Pick<Post, "baseURL" | "headers" | "query" | "fetch"> {
+  const options = asRecord(call.options);
+  const headers: Post["headers"] = {};
+  if (config.organization) headers["openai-organization"] = config.organization;
+  if (config.project) headers["openai-project"] = config.project;
+  for (const given of [config.defaultHeaders, call.headers, options.headers]) {
+    const entries =
+      Symbol.iterator in Object(given) ? (given as Iterable<[string, unknown]>) : Object.entries(asRecord(given));
+    for (const [name, value] of entries) {
+      if (value !== undefined)
+        headers[name.toLowerCase()] = value === null ? null : [value as string].flat().join(", ");
+    }
+  }
+  const { fetch: custom, fetchOptions } = config;
+  return {
+    baseURL: config.baseURL!,
+    headers,
+    query: { ...config.defaultQuery, ...(options.query as Post["query"]) },
+    fetch: fetchOptions ? (url, init) => (custom ?? fetch)(url, { ...(fetchOptions as RequestInit), ...init }) : custom,
+  };
+}
+
+/** LangChain overflows the stack on a zod 4 schema that holds itself. Such a tool is described by zod instead. */
+export function withRecursionDescribed<T>(tool: T): T {
+  const { name, description, schema } = asRecord(tool);
+  if (!isZodSchemaV4(schema)) return tool;
+  try {
+    toJsonSchema(schema);
+    return tool;
+  } catch (error) {
+    if (!/call stack|recursion/i.test(reasonOf(error))) throw error;
+  }
+  try {
+    const parameters = toJSONSchema(schema as $ZodType, { io: "input" });
+    return { type: "function", function: { name, description, parameters } } as T;
+  } catch (cause) {
+    const message = `The recursive schema of ${String(name)} has no JSON Schema: ${reasonOf(cause)}`;
+    throw new ToolLoopError("invalid_tools", message, { cause });
+  }
+}

@@ -1,0 +1,168 @@
+import { ToolLoopError } from "../errors.js";
+import { type Arguments, parseArguments } from "../messages/arguments.js";
+import { type Fields, asArray, asRecord, asString, isRecord } from "../support/json.js";
+import { CallList, readCallDelta } from "./calls.js";
+import { ThinkTags } from "./think-tags.js";
+
+export interface Token {
+  type: "reasoning" | "text";
+  text: string;
+}
+
+/** The reply starts again after `delay` milliseconds: discard the tokens that came before. */
+export interface Retry {
+  type: "retry";
+  attempt: number;
+  delay: number;
+  error: ToolLoopError;
+}
+
+export type ModelEvent = Token | Retry;
+
+export const MAX_REPLY_CHARACTERS = 16_000_000;
+const MAX_CALLS = 2000;
+
+const FINISHED = /^(stop|tool_calls?|function_call|tool_use|end_turn|stop_sequence|eos(_token)?)$/i;
+export const isFinished = (finishReason: string) => FINISHED.test(finishReason);
+
+export const tooLarge = (what: string) =>
+  new ToolLoopError("reply_too_large", `The reply has more than ${what}. Ask for less at a time.`);
+
+const READ_IN_DELTA = new Set(["role", "content", "reasoning_content", "reasoning", "tool_calls", "index"]);
+const READ_IN_COMPLETION = new Set(["choices", "usage", "object", "created"]);
+
+/** `+=` would keep an object alive for every token, at ten times the size of the text. */
+class TextBuilder {
+  private joined = "";
+  private readonly recent: string[] = [];
+
+  add(token: string): void {
+    if (this.recent.push(token) === 32) this.toString();
+  }
+
+  toString(): string {
+    return (this.joined += this.recent.splice(0).join(""));
+  }
+}
+
+/** Adds up one reply, in time linear in its size. A blocking reply is read as a single delta. */
+export class Reply {
+  private readonly said = { text: new TextBuilder(), reasoning: new TextBuilder() };
+  private readonly callList = new CallList();
+  readonly calls = this.callList.calls;
+  finishReason = "";
+  /** The completion's own fields, such as its id and model. Undefined until one has arrived. */
+  head: Fields | undefined;
+  usage: Fields | undefined;
+  logprobs: unknown[] = [];
+  /** The message's other fields, such as `server_tool_calls`, `annotations` and `title`. */
+  readonly extras = new Map<string, unknown>();
+  /** Set when the server calls it `reasoning`, as vLLM, Ollama and OpenRouter do. */
+  reasoningField: "reasoning" | undefined;
+  private readonly tags = new ThinkTags((type, text) => this.addToken(type, text));
+  private hasOwnReasoning = false;
+  private hasDeltas = false;
+  private size = 0;
+  private extraSize = 0;
+
+  constructor(private readonly onToken?: (token: Token) => void) {}
+
+  get text(): string {
+    return this.said.text.toString();
+  }
+
+  get reasoning(): string {
+    return this.said.reasoning.toString();
+  }
+
+  /** `json` is the text that `completion` was parsed from. */
+  add(completion: Fields, json: string): void {
+    if (isRecord(completion.usage)) this.usage = completion.usage;
+    const choice = asRecord(asArray(completion.choices)[0]);
+    if (!this.head?.model || choice.finish_reason) this.addHead(completion);
+    const sizeBefore = this.size;
+    this.addDelta(asRecord(choice.delta), json, false);
+    this.hasDeltas ||= this.size > sizeBefore;
+    // After deltas, a whole message only says them again.
+    if (choice.message && !this.hasDeltas) this.addDelta(asRecord(choice.message), json, true);
+    if (choice.logprobs) for (const entry of asArray(asRecord(choice.logprobs).content)) this.logprobs.push(entry);
+
+    // A closing "stop" must not hide an earlier "length".
+    const reason = asString(choice.finish_reason);
+    if (reason && (!this.finishReason || isFinished(this.finishReason))) this.finishReason = reason;
+  }
+
+  /** Call when nothing more will come. */
+  end(): void {
+    this.tags.end();
+  }
+
+  // Some gateways open with a chunk whose id and model are empty.
+  private addHead(completion: Fields): void {
+    const head = (this.head ??= {});
+    for (const key in completion) if (completion[key] && !READ_IN_COMPLETION.has(key)) head[key] ||= completion[key];
+  }
+
+  private addToken(type: Token["type"], text: string): void {
+    if (text === "") return;
+    this.said[type].add(text);
+    this.onToken?.({ type, text });
+  }
+
+  private addDelta(delta: Fields, json: string, isWhole: boolean): void {
+    if (delta.reasoning && !delta.reasoning_content) this.reasoningField = "reasoning";
+    const reasoning = asString(delta.reasoning_content) || asString(delta.reasoning);
+    if (reasoning) {
+      // This server keeps reasoning apart, so tags in the text belong to the answer.
+      if (!this.hasOwnReasoning) this.tags.end();
+      this.hasOwnReasoning = true;
+      this.addToken("reasoning", this.grow(reasoning));
+    }
+    if (delta.content != null) this.addContent(delta.content);
+    if (delta.refusal) this.finishReason = "content_filter";
+    for (const key in delta) if (!READ_IN_DELTA.has(key)) this.addExtra(key, delta[key]);
+    if (!delta.tool_calls) return;
+
+    let reread: Arguments | undefined;
+    for (const given of asArray(delta.tool_calls).map(asRecord)) {
+      const call = readCallDelta(given);
+      if (isRecord(asRecord(given.function).arguments)) call.error = (reread ??= parseArguments(json)).error;
+      this.grow(call.id + call.name + call.arguments);
+      if (isWhole) this.callList.start(call);
+      else this.callList.add(call, given.index ?? undefined);
+      if (this.calls.length > MAX_CALLS) throw tooLarge(`${MAX_CALLS} tool calls`);
+    }
+  }
+
+  /** Some gateways send a list of parts, and some send a token of digits as a number. */
+  private addContent(content: unknown): void {
+    if (typeof content === "string" || typeof content === "number") return this.tags.add(this.grow(String(content)));
+    for (const part of [content].flat()) {
+      const { type, text, thinking, reasoning } = asRecord(part);
+      if (type === "reasoning" || type === "thinking") {
+        const pieces = [text ?? thinking ?? reasoning].flat().map((each) => asString(asRecord(each).text ?? each));
+        // Beside reasoning in its own field, these say it again.
+        if (!this.hasOwnReasoning) this.addToken("reasoning", this.grow(pieces.join("")));
+      } else if (typeof (text ?? part) === "string") this.addContent(text ?? part);
+      else this.addExtra("content_parts", [part]);
+    }
+  }
+
+  /** Lists and texts come in pieces. Any other value comes whole. */
+  private addExtra(key: string, value: unknown): void {
+    const before = this.extras.get(key);
+    if (value == null || value === before || (value as string | unknown[]).length === 0) return;
+    // Not `grow`: a message that follows an extra still has to be read.
+    this.extraSize += JSON.stringify(value).length;
+    this.grow("");
+    if (Array.isArray(before) && Array.isArray(value)) for (const item of value) before.push(item);
+    else if (typeof before === "string" && typeof value === "string") this.extras.set(key, before + value);
+    else this.extras.set(key, Array.isArray(value) ? [...value] : value);
+  }
+
+  private grow(text: string): string {
+    this.size += text.length;
+    if (this.size + this.extraSize > MAX_REPLY_CHARACTERS) throw tooLarge(`${MAX_REPLY_CHARACTERS} characters`);
+    return text;
+  }
+}

@@ -1,0 +1,38 @@
+import type { BaseMessage } from "@langchain/core/messages";
+import { pickRunnableConfigKeys } from "@langchain/core/runnables";
+import type { ModelEvent } from "../deepseek/reply.js";
+import { toMessage } from "../messages/build.js";
+import { unlessAborted } from "../support/abort.js";
+import { callBack } from "../tools/guard.js";
+import { modelFailure, tellTokens, withFreshIds } from "./checked-model.js";
+import { type Run, abortError } from "./create-run.js";
+
+/** Step 2: the model's next reply, finished and with usable ids, or a ToolLoopError. */
+export async function askModel(run: Run, messages: BaseMessage[]): Promise<BaseMessage> {
+  const { config, emit, system } = run;
+  const prepared = run.prepare ? await callBack(run, "prepare", () => prepare(run, messages)) : messages;
+  const request = system ? [system, ...prepared] : [...prepared];
+
+  let wasHeard = false;
+  const onEvent = emit && ((event: ModelEvent) => ((wasHeard = event.type !== "retry"), emit(event)));
+  let reply: BaseMessage;
+  try {
+    config.signal?.throwIfAborted();
+    // A graph's `executionInfo` is new in each step, and would reach the key of the model's cache.
+    const options = { ...pickRunnableConfigKeys(config), executionInfo: null, asking: { onEvent, failures: [] } };
+    reply = withFreshIds(await unlessAborted(run.model.invoke(request, options), config.signal), messages);
+  } catch (error) {
+    throw config.signal?.aborted ? abortError(run) : modelFailure(error);
+  }
+
+  // A reply from a cache comes whole.
+  if (emit && !wasHeard) tellTokens(reply, emit);
+  emit?.({ type: "message", message: reply });
+  return reply;
+}
+
+async function prepare(run: Run, messages: BaseMessage[]): Promise<BaseMessage[]> {
+  const prepared = await run.prepare!([...messages], { ...run.config, system: run.system });
+  if (!Array.isArray(prepared)) throw new TypeError("it must return an array of messages.");
+  return prepared.map(toMessage);
+}

@@ -1,1 +1,0 @@
-export { openRecording } from "../offline/recording/source.js";

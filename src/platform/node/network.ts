@@ -1,0 +1,140 @@
+import type { Transform } from "node:stream";
+import { StringDecoder } from "node:string_decoder";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { createBrotliDecompress, createUnzip } from "node:zlib";
+import type { Dispatcher } from "undici";
+import { ToolLoopError, reasonOf } from "../../errors.js";
+import type { Network, Send } from "../types.js";
+
+// Where every copy of undici, Node's included, keeps the dispatcher that fetch uses.
+const GLOBAL_DISPATCHER = Symbol.for("undici.globalDispatcher.1");
+const globals = globalThis as { [GLOBAL_DISPATCHER]?: Dispatcher | undefined };
+
+// Bun and Deno claim the "node" condition too. Their fetch reads the proxy variables itself.
+const isNode = !("Bun" in globalThis || "Deno" in globalThis);
+
+// Comparing with a saved fetch would miss a mock that was installed before this file was loaded.
+const isNodeFetch = () =>
+  typeof fetch === "function" && Function.prototype.toString.call(fetch).includes("internal/deps/undici");
+
+export const network: Network = {
+  headers: { "user-agent": "deepseek-tool-loop" },
+
+  // Several times faster than TextDecoder on small packets.
+  createDecoder() {
+    const decoder = new StringDecoder();
+    return (bytes) => decoder.write(bytes);
+  },
+
+  /** The one choice between the tuned path and fetch. Whatever is not Node's own gets fetch. */
+  async route(url) {
+    if (!isNode) return {};
+    // Node makes its dispatcher when one of the fetch classes is first used.
+    const dispatcher = globals[GLOBAL_DISPATCHER] ?? (globalThis.Headers && globals[GLOBAL_DISPATCHER]);
+    // Named in the request, since fetch cannot see a dispatcher that was set inside Jest's sandbox.
+    if (dispatcher && dispatcher.constructor.name !== "Agent") return { init: { dispatcher } };
+    const proxy = needsProxy(url) ? await (proxyAgent ??= loadProxyAgent()) : undefined;
+    if (dispatcher && isNodeFetch()) return { send: dispatchThrough(proxy ?? dispatcher) };
+    return proxy ? { init: { dispatcher: proxy } } : {};
+  },
+};
+
+const PROXY_VARIABLES = ["https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY"];
+// A proxy cannot reach this machine's loopback, where the fake server and Ollama listen.
+const needsProxy = ({ hostname }: URL) =>
+  !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname) && PROXY_VARIABLES.some((name) => process.env[name]);
+
+let proxyAgent: Promise<Dispatcher> | undefined;
+
+async function loadProxyAgent(): Promise<Dispatcher> {
+  // Hidden from bundlers: the package is large, and its require() calls crash an ESM bundle.
+  const name = ["undici"].join();
+  const before = globals[GLOBAL_DISPATCHER];
+  try {
+    const undici: typeof import("undici") = await import(/* webpackIgnore: true */ /* @vite-ignore */ name);
+    return new undici.EnvHttpProxyAgent();
+  } catch (error) {
+    throw new ToolLoopError(
+      "invalid_options",
+      `The proxy in HTTPS_PROXY or HTTP_PROXY cannot be used (${reasonOf(error)}). Check it. A bundle needs the undici package installed beside it.`,
+    );
+  } finally {
+    // Loading the package replaces the app's dispatcher.
+    if (before) globals[GLOBAL_DISPATCHER] = before;
+  }
+}
+
+// The caller's deadline bounds an attempt; undici's five minutes would cut off a queued request.
+const PATIENT = { headersTimeout: 0, bodyTimeout: 0 };
+const LINGER_MS = 1000;
+
+const DECOMPRESSORS = new Map<string | undefined, () => Transform>([
+  ["gzip", createUnzip],
+  ["x-gzip", createUnzip],
+  ["deflate", createUnzip],
+  ["br", createBrotliDecompress],
+]);
+
+/** dispatch() hands over bytes with no stream in between, which matters at one packet a token. */
+export const dispatchThrough =
+  (dispatcher: Dispatcher): Send =>
+  async (url, { body, headers, signal }, receiver) => {
+    // When hundreds of connections open in one turn, V8 takes Node's tick objects for long-lived.
+    // The garbage of every later packet then piles up in the old generation.
+    await nextTurn();
+    signal.throwIfAborted();
+    return new Promise((resolve, reject) => {
+      let abort: ((reason: Error) => void) | undefined;
+      let decompressor: Transform | undefined;
+      let linger: NodeJS.Timeout | undefined;
+      const fail = (error: Error) => {
+        clearTimeout(linger);
+        reject(error);
+        decompressor?.destroy();
+        abort?.(error);
+      };
+      const finish = () => (clearTimeout(linger), resolve());
+      const receive = (bytes: Uint8Array) => {
+        try {
+          if (linger || !receiver.receive(bytes)) return;
+          // Let the response end by itself, so that its connection can be used again.
+          linger = setTimeout(() => fail(new Error("Left open")), LINGER_MS);
+          resolve();
+        } catch (error) {
+          fail(error as Error);
+        }
+      };
+      signal.addEventListener("abort", () => fail(signal.reason));
+      dispatcher.dispatch(
+        { origin: url.origin, path: url.pathname + url.search, method: "POST", headers, body, ...PATIENT },
+        // The names that the undici inside every supported Node knows.
+        {
+          onConnect(stop) {
+            abort = stop;
+            if (signal.aborted) stop(signal.reason);
+          },
+          onHeaders(status, raw) {
+            decompressor = DECOMPRESSORS.get(findHeader(raw, "content-encoding")?.toLowerCase())?.();
+            decompressor?.on("data", receive).on("end", finish).on("error", fail);
+            receiver.start(status, findHeader(raw, "retry-after"));
+            return true;
+          },
+          onData(bytes) {
+            if (decompressor) decompressor.write(bytes);
+            else receive(bytes);
+            return true;
+          },
+          onComplete: () => (decompressor ? decompressor.end() : finish()),
+          onError: fail,
+        },
+      );
+    });
+  };
+
+/** `raw` holds names and values in turn. */
+function findHeader(raw: Buffer[], name: string): string | undefined {
+  const at = raw.findIndex(
+    (each, i) => i % 2 === 0 && each.length === name.length && String(each).toLowerCase() === name,
+  );
+  return at < 0 ? undefined : String(raw[at + 1]);
+}

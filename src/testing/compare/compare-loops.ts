@@ -1,0 +1,136 @@
+import type { ChatDeepSeek } from "@langchain/deepseek";
+import { httpSettings } from "../../deepseek/params.js";
+import { type ErrorCode, ToolLoopError, reasonOf, requireCount, requireKnown } from "../../errors.js";
+import { runManual } from "../../loops/manual.js";
+import { runGraph } from "../../loops/run-graph.js";
+import { asArray, asRecord, isRecord } from "../../support/json.js";
+import { practiceModel } from "../fake-server/practice.js";
+import { type Responder, type Step, checkStep } from "../fake-server/script.js";
+import { type Piece, type PieceReader, match, rebind, settingsOf } from "../recordings/matching.js";
+import { readWholeReply } from "../recordings/whole-reply.js";
+import { findDifference, requestReader } from "./difference.js";
+import { observe } from "./observe.js";
+import { toComparison } from "./result.js";
+import { ToolRuns } from "./tool-runs.js";
+import type { CompareOptions, Comparison, Side } from "./types.js";
+
+const OPTIONS = "manual graph tools messages followUps script model mask timeout maxRequests".split(" ");
+
+export function requireLoop(name: string, loop: unknown): void {
+  if (typeof loop === "function") return;
+  const why = "invoke" in asRecord(loop) ? " A graph must be built from the model and tools that it is given." : "";
+  throw new ToolLoopError("invalid_options", `${name} must be a function: (model, tools, messages) => messages.${why}`);
+}
+
+function requireValid(options: CompareOptions): void {
+  const refuse = (why: string) => {
+    throw new ToolLoopError("invalid_options", why);
+  };
+  if (!isRecord(options as unknown)) refuse("compareLoops takes an object, such as { tools, messages }.");
+  const { messages, followUps = [], script, model, timeout = 1, maxRequests = 1 } = options;
+  requireKnown("compareLoops", options, OPTIONS);
+  for (const name of ["manual", "graph"] as const) if (name in options) requireLoop(name, options[name]);
+  if (typeof messages === "string" ? !messages.trim() : !Array.isArray(messages) || messages.length === 0) {
+    refuse("messages must be a question, or an array of messages.");
+  }
+  if (!Array.isArray(followUps) || followUps.some((each) => typeof each !== "string")) {
+    refuse("followUps must be an array of questions.");
+  }
+  if (script !== undefined && typeof script !== "function" && !Array.isArray(script)) {
+    refuse("script must be an array of steps, or a function.");
+  }
+  if (script && model) refuse("Give either script or model.");
+  // Another class may rebuild itself in bindTools, and would then reach the real server from both loops.
+  if (model !== undefined && !asArray(asRecord(model).lc_namespace).includes("deepseek")) {
+    refuse("model must be a SafeChatDeepSeek or a ChatDeepSeek. Bind or wrap it inside your loops.");
+  }
+  requireCount("timeout", timeout, 1);
+  requireCount("maxRequests", maxRequests, 1);
+}
+
+/** A loop that failed before any reply, or got nothing but errors from a real model, shows nothing of itself. */
+function requireStarted({ ending, replies }: Side, { model }: CompareOptions): void {
+  const hasFailed = ending.type === "error" || ending.type === "crash";
+  if (!hasFailed || replies.some((reply) => !model || !("error" in Object(reply)))) return;
+  const code = ending.type === "error" ? (ending.code as ErrorCode) : "invalid_options";
+  throw new ToolLoopError(code, `Nothing was compared, because both loops failed at the start: ${ending.text}`);
+}
+
+export async function compareLoops(options: CompareOptions): Promise<Comparison> {
+  requireValid(options);
+  const reader = requestReader(options.mask);
+  const { manual: first = runManual, graph: second = runGraph } = options;
+  const failures: unknown[] = [];
+  const watched =
+    (answer: Responder): Responder =>
+    async (request, signal) => {
+      try {
+        return checkStep(await answer(request, signal));
+      } catch (error) {
+        if (!signal.aborted) failures.push(error);
+        throw error;
+      }
+    };
+  const [answerFirst, answerSecond] = shareReplies(options, reader).map(watched) as [Responder, Responder];
+  const isShared = typeof options.tools !== "function";
+  const toolRuns = new ToolRuns(isShared);
+
+  const manual = await observe(first, options, { answer: answerFirst, toolRuns, isLive: !!options.model });
+  const graph = await observe(second, options, { answer: answerSecond, toolRuns: new ToolRuns(isShared, toolRuns) });
+  const difference = findDifference([manual, graph], reader);
+  // Two loops that a broken setup stops at the same place are not known to be the same.
+  if (!difference && failures.length > 0) {
+    const [cause] = failures;
+    throw new ToolLoopError("invalid_options", `The script failed for both loops: ${reasonOf(cause)}`, { cause });
+  }
+  if (!difference) requireStarted(manual, options);
+  return toComparison({ manual, graph, difference });
+}
+
+function askUpstream(model: ChatDeepSeek): Responder {
+  const upstream = { ...httpSettings(model.clientConfig, {}), apiKey: model.apiKey as string };
+  return (request, signal) => readWholeReply(upstream, { ...settingsOf(request), messages: request.messages }, signal);
+}
+
+/** Answers a loop's requests in their order, from the start of the script. */
+function follow(script: CompareOptions["script"] = practiceModel) {
+  return (index: number): Responder => {
+    const step = typeof script === "function" ? script : script[index];
+    if (step === undefined) throw new Error("The script has no more steps: all are used.");
+    return typeof step === "function" ? step : () => step;
+  };
+}
+
+export function fromScript(script: CompareOptions["script"]): Responder {
+  let asked = 0;
+  return (request, signal) => follow(script)(asked++)(request, signal);
+}
+
+/**
+ * A responder for each loop. To the same request, the second loop gets the reply that the first
+ * got, so a real model is paid once, and a script that counts or draws lots says the same twice.
+ */
+export function shareReplies({ script, model }: CompareOptions, reader: PieceReader): [Responder, Responder] {
+  const stepAt = follow(model ? askUpstream(model) : script);
+  const given: { request: Piece[]; reply: Step }[] = [];
+  const asked = { first: 0, second: 0 };
+
+  const first: Responder = async (request, signal) => {
+    const index = asked.first++;
+    const reply = await stepAt(index)(request, signal);
+    given[index] = { request: reader.request(request), reply };
+    return reply;
+  };
+
+  const second: Responder = (request, signal) => {
+    const index = asked.second++;
+    const earlier = given[index];
+    const bindings = earlier && match(earlier.request, reader.request(request));
+    if (!model && typeof bindings !== "object") return stepAt(index)(request, signal);
+    if (!earlier) throw new Error(`The first loop got ${given.length} replies, and the model is not asked again.`);
+    const reply = typeof bindings === "object" ? rebind(earlier.reply, reader.masks, bindings) : earlier.reply;
+    // The second loop meets the same failures, but need not wait them out again.
+    return model && "error" in Object(reply) ? ({ ...(reply as object), headers: {} } as Step) : reply;
+  };
+  return [first, second];
+}

@@ -1,0 +1,173 @@
+import type { CallbackHandlerMethods } from "@langchain/core/callbacks/base";
+import { type BaseMessage, HumanMessage } from "@langchain/core/messages";
+import type { ChatGeneration } from "@langchain/core/outputs";
+import { isServerTool } from "../../deepseek/api-types.js";
+import { SafeChatDeepSeek } from "../../deepseek/safe-chat-deepseek.js";
+import { ToolLoopError, reasonOf } from "../../errors.js";
+import { runManual } from "../../loops/manual.js";
+import { runGraph } from "../../loops/run-graph.js";
+import { ANSWER_TOOL } from "../../loops/typed-answer.js";
+import { toMessage } from "../../messages/build.js";
+import { checkMessages } from "../../messages/check.js";
+import { normalize } from "../../messages/normal.js";
+import { isLangChainMessage } from "../../messages/shapes.js";
+import { type Fields, asRecord, copyData, excerpt, stableJson } from "../../support/json.js";
+import { type Tool, isTool } from "../../tools/guard.js";
+import type { Responder, Step } from "../fake-server/script.js";
+import { type FakeDeepSeek, startFakeDeepSeek } from "../fake-server/server.js";
+import type { ToolRuns } from "./tool-runs.js";
+import type { CompareOptions, Ending, Loop, Side } from "./types.js";
+import { Watchdog } from "./watchdog.js";
+
+const MAX_REQUESTS = 120;
+
+export interface Stage {
+  answer: Responder;
+  toolRuns: ToolRuns;
+  /** The replies come from the real model, and not from an earlier loop. */
+  isLive?: boolean;
+}
+
+/** Loops change the messages that they are given: LangGraph, for one, writes ids into them. */
+function copyOf(given: unknown, index: number): BaseMessage {
+  if (!isLangChainMessage(given)) return toMessage(copyData(given), index);
+  return Object.assign(Object.create(Object.getPrototypeOf(given)) as BaseMessage, copyData({ ...given }));
+}
+
+/** The user's model, or else ours, with the fake server behind it and `handler` listening. */
+function modelFor({ model }: CompareOptions, { isLive }: Stage, settings: FakeDeepSeek["settings"], handler: object) {
+  if (!model) return new SafeChatDeepSeek({ ...settings, retryDelay: 0, callbacks: [handler] });
+  const { callbacks = [], clientConfig } = model;
+  return Object.assign(Object.create(Object.getPrototypeOf(model)) as SafeChatDeepSeek, model, {
+    clientConfig: { ...clientConfig, fetch: settings.configuration.fetch },
+    callbacks: [...(Array.isArray(callbacks) ? callbacks : callbacks.handlers), handler],
+    client: undefined,
+    cache: undefined,
+    ...(!isLive && { retryDelay: 0 }),
+  });
+}
+
+async function toolsOf({ tools }: CompareOptions) {
+  const list = typeof tools === "function" ? await tools() : tools;
+  if (Array.isArray(list as unknown) && list.every((tool) => isTool(tool) || isServerTool(tool))) return list;
+  throw new ToolLoopError("invalid_tools", "tools must be an array of tools, or a function that returns one.");
+}
+
+function endingOf(messages: BaseMessage[], tools: readonly Tool[]): Ending {
+  const { role, name, text, calls } = normalize(messages.at(-1) ?? "");
+  const isDirect =
+    role === "tool" && (name === ANSWER_TOOL || tools.some((tool) => tool.name === name && tool.returnDirect));
+  const isAnswer = isDirect || (role === "assistant" && text !== "" && calls.length === 0);
+  return isAnswer ? { type: "answer", text } : { type: "no_answer", text: "" };
+}
+
+export function endingOfThrow(error: unknown): Ending {
+  const isTyped = error instanceof ToolLoopError;
+  const code = isTyped ? error.code : error instanceof NotMessages ? "not_messages" : undefined;
+  return { type: isTyped ? "error" : "crash", text: reasonOf(error).split("\n")[0]!, ...(code && { code }) };
+}
+
+/** Runs one loop against a server of its own, and notes all that it does. Whatever the loop does, this ends. */
+export async function observe(loop: AnyLoop, options: CompareOptions, stage: Stage): Promise<Side> {
+  const { script, timeout, followUps = [] } = options;
+  let messages = (typeof options.messages === "string" ? [options.messages] : options.messages).map(copyOf);
+  const ownTools = await toolsOf(options);
+  const replies: Step[] = [];
+  const fake = await startFakeDeepSeek({
+    inProcess: true,
+    models: options.model && [options.model.model],
+    script: async (request, signal) => replies[replies.push(await stage.answer(request, signal)) - 1]!,
+  });
+  const maxRequests = options.maxRequests ?? MAX_REQUESTS + (Array.isArray(script) ? script.length : 0);
+  const watchdog = new Watchdog({ timeout, maxRequests, isLive: !!stage.isLive });
+
+  // A graph that throws takes its state with it, and a history that the model refuses is never sent.
+  let latest: { sent: readonly unknown[]; reply?: BaseMessage } | undefined;
+  const handler: CallbackHandlerMethods & { awaitHandlers: true } = {
+    awaitHandlers: true,
+    handleChatModelStart: (_model, [sent]) => watchdog.begin("model") ?? void (latest = { sent: [...sent!] }),
+    handleLLMEnd({ generations }) {
+      watchdog.finish("model");
+      latest!.reply = (generations[0]?.[0] as ChatGeneration | undefined)?.message;
+    },
+    handleLLMError: () => watchdog.finish("model"),
+  };
+  const fetch: typeof fake.fetch = (...request) =>
+    watchdog.begin("request") ?? fake.fetch(...request).finally(() => watchdog.finish("request"));
+  const settings = { ...fake.settings, configuration: { baseURL: fake.url, fetch } };
+
+  const run = async () => {
+    const model = modelFor(options, stage, settings, handler);
+    const tools = ownTools.map((tool) => (isTool(tool) ? stage.toolRuns.watch(tool, watchdog) : (tool as never)));
+    for (const followUp of [undefined, ...followUps]) {
+      if (followUp !== undefined) messages = [...messages, new HumanMessage(followUp)];
+      messages = await callLoop(loop, model, [...tools], messages, settings);
+    }
+    return endingOf(messages, tools);
+  };
+  let thrown: unknown;
+  const ending = await Promise.race([
+    run().catch((error: unknown) => endingOfThrow((thrown = error))),
+    watchdog.ending,
+  ]);
+  watchdog.stop();
+  await fake.close();
+
+  if (ending.type !== "answer" && ending.type !== "no_answer") {
+    const { sent = fake.requests.at(-1)?.messages ?? [], reply } = latest ?? {};
+    const problems = reply || sent.length === 0 ? [] : checkMessages(sent);
+    if (problems.length > 0) ending.problems = problems;
+    messages =
+      thrown instanceof ToolLoopError && thrown.messages.length > 0 ? thrown.messages : reached(messages, sent, reply);
+  }
+  const toolRuns = stage.toolRuns.runs.map((toolRun) => ({ ...toolRun }));
+  return { messages: [...messages], requests: [...fake.requests], replies: [...replies], toolRuns, ending };
+}
+
+/** How far a loop got: what it appended to its input, or else its last request and the reply to that. */
+function reached(input: readonly unknown[], sent: readonly unknown[], reply: BaseMessage | undefined): BaseMessage[] {
+  const readable = (list: readonly unknown[]) =>
+    list.map((message) => {
+      try {
+        return toMessage(message);
+      } catch {
+        return toMessage({ role: "not a message", content: reasonOf(message) });
+      }
+    });
+  const [own, asked] = [readable(input), readable(reply ? [...sent, reply] : sent)];
+  // A system prompt that the loop adds to each request is no part of its conversation.
+  const start = own[0]?.type === "system" ? 0 : asked.findIndex(({ type }) => type !== "system");
+  return asked.length - start > own.length ? asked.slice(start) : own;
+}
+
+// The forms that a user's loop may have, and the conversation that each gives back.
+
+export type AnyLoop = NonNullable<CompareOptions["manual"]>;
+
+export class NotMessages extends Error {}
+
+// By its source too, since the command and a user's file each have their own copy of this package.
+const OUR_SOURCE = /\bwithRun\d*\)?\(\s*"run(Manual|Graph)"|\brunLoop\)?\(options, \{ canPause/;
+const isOurs = (loop: AnyLoop) => loop === runManual || loop === runGraph || OUR_SOURCE.test(String(loop));
+
+function start(loop: AnyLoop, ...args: Parameters<Loop>): unknown {
+  const [model, tools, messages] = args;
+  return isOurs(loop) ? (loop as (options: Fields) => unknown)({ model, tools, messages }) : (loop as Loop)(...args);
+}
+
+export async function callLoop(loop: AnyLoop, ...args: Parameters<Loop>): Promise<BaseMessage[]> {
+  const messages = args[2];
+  const given = messages.length;
+  let returned: unknown = await start(loop, ...args);
+
+  const { invoke, compile } = asRecord(returned);
+  if (typeof invoke === "function") returned = await invoke.call(returned, { messages });
+  const list = Array.isArray(returned) ? returned : asRecord(returned).messages;
+  if (Array.isArray(list)) return list.map(toMessage);
+  // A loop may append to the array that it was given, and return its answer or nothing.
+  if (messages.length > given) return messages.map(toMessage);
+
+  const isStream = Symbol.asyncIterator in asRecord(returned);
+  const what = compile ? "a graph that is not compiled" : isStream ? "a stream" : excerpt(stableJson(returned), 80);
+  throw new NotMessages(`It returned ${what}, and not the array of messages.`);
+}

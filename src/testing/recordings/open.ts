@@ -1,0 +1,60 @@
+import { existsSync } from "node:fs";
+import { type Connection, resolveConnection } from "../../deepseek/connection.js";
+import { ToolLoopError, requireKnown } from "../../errors.js";
+import { readText } from "../../platform/node/files.js";
+import type { Source } from "../fake-server/script.js";
+import { type Mask, Masks } from "../snapshots/mask.js";
+import { parseRecording } from "./file.js";
+import { replayFrom } from "./replay.js";
+
+export interface RecordingOptions {
+  /** Replay this file. If it is missing and a key is set, record it, though never in CI. */
+  recording?: string;
+  /** Pass requests on to a real server, and write them to this file on `close()`. */
+  record?: string;
+  /** Answer from this recording. */
+  replay?: string;
+  /** The real server. Default: DEEPSEEK_BASE_URL and DEEPSEEK_API_KEY. */
+  upstream?: Partial<Connection>;
+  /** Values that change from run to run, which the file then does not hold: `["uuid", "time", /ORD-\d+/]`. */
+  mask?: readonly Mask[];
+}
+
+const MODES = ["recording", "record", "replay"] as const;
+
+function requireMayRecord(file: string, { baseURL, apiKey }: Partial<Connection>): void {
+  const { CI = "", DEEPSEEK_API_KEY, DEEPSEEK_BASE_URL } = process.env;
+  const missing = (why: string) =>
+    new ToolLoopError("invalid_file", `Cannot replay ${file}: there is no such file. ${why}`);
+  if (!/^(|0|false)$/i.test(CI)) throw missing("Nothing is recorded in CI: record it on your machine, and commit it.");
+  if (![apiKey, baseURL, DEEPSEEK_API_KEY, DEEPSEEK_BASE_URL].some((setting) => setting?.trim())) {
+    throw missing("Set DEEPSEEK_API_KEY in the shell, and run again to record it.");
+  }
+}
+
+/** The source that these options of the fake server ask for, if they ask for one. */
+export async function openRecording(options: RecordingOptions): Promise<Source | undefined> {
+  const invalid = (why: string) => new ToolLoopError("invalid_options", why);
+  const { upstream = {}, mask } = options;
+  requireKnown("startFakeDeepSeek", options, ["script", "models", "inProcess", ...MODES, "upstream", "mask"]);
+  requireKnown("upstream", upstream, ["baseURL", "apiKey"]);
+  const [mode, other] = MODES.filter((name) => options[name] !== undefined);
+  if (other) throw invalid(`Give only one of ${mode} and ${other}.`);
+  if (!mode) {
+    const [idle] = Object.keys(options);
+    if (idle) throw invalid(`${idle} goes with recording, record or replay.`);
+    return undefined;
+  }
+  const file = options[mode];
+  if (typeof file !== "string" || file === "") throw invalid(`${mode} must be the path of a file.`);
+
+  const masks = new Masks(mask);
+  const isAutomatic = mode === "recording";
+  if (mode === "replay" || (isAutomatic && existsSync(file))) {
+    return replayFrom(file, parseRecording(file, await readText(file)), masks);
+  }
+  if (isAutomatic) requireMayRecord(file, upstream);
+  // Reading a reply needs LangChain, which a replay does not.
+  const { recordTo } = await import("./record.js");
+  return recordTo(file, { upstream: resolveConnection(upstream), masks, isAutomatic });
+}
