@@ -31,7 +31,7 @@ export const script =
     return { reasoning: prose(turn, 60), calls };
   };
 
-/** It is not marked as read-only, so each call is a step, with a record of its start. */
+/** It is not marked as read-only, so each call is claimed in the call log. */
 export const order = tool(({ turn }) => prose(turn, 100), {
   name: "order",
   description: "Looks an order up.",

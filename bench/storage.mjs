@@ -56,7 +56,8 @@ const SAVERS = {
 };
 
 const GRAPHS = {
-  ours: (model, checkpointer) => createGraph({ model, tools: [order], checkpointer }),
+  default: (model, checkpointer) => createGraph({ model, tools: [order], checkpointer }),
+  compact: (model, checkpointer) => createGraph({ model, tools: [order], checkpointer, compact: true }),
   stock: (model, checkpointer) => Object.assign(plainGraph(model, [order]), { checkpointer }),
 };
 
@@ -74,25 +75,47 @@ async function converse(graphName, { saver, close }, { turns, calls = 1 }) {
   return { milliseconds, bytes: [await close()].flat() };
 }
 
+const TITLES = { default: "`createGraph`", compact: "with `compact: true`", stock: "stock graph" };
+
+/** The queries of a thread's second turn, which has one call with effects. Each takes a connection from the pool. */
+async function countQueries(graphName, url) {
+  const counts = [];
+  for (const turns of [1, 2]) {
+    const { saver, close } = await SAVERS.PostgreSQL(url);
+    let count = 0;
+    saver.pool.on("acquire", () => count++);
+    await converse(graphName, { saver, close: () => (counts.push(count), close()) }, { turns });
+  }
+  return counts[1] - counts[0];
+}
+
 const megabytes = (bytes) => figure(bytes / 1e6);
 
 export async function storageTables() {
   const postgres = startPostgres();
-  const rows = [];
+  const [rows, queries] = [[], []];
   try {
     for (const [name, open] of Object.entries(SAVERS)) {
       if (name === "PostgreSQL" && !postgres) {
         console.error("No PostgreSQL is installed and POSTGRES_URL is not set, so its rows are left out.");
         continue;
       }
-      const stock = await converse("stock", await open(postgres?.url), { turns: TURNS });
-      const ours = await converse("ours", await open(postgres?.url), { turns: TURNS });
-      const times = [stock, ours].map(({ milliseconds }) => figure(milliseconds));
-      for (const [index, bytes] of ours.bytes.entries()) {
-        const sizes = [megabytes(stock.bytes[index]), megabytes(bytes), ratio(stock.bytes[index] / bytes, 30)];
-        rows.push(index === 0 ? [name, ...sizes, ...times] : [`${name}, on disk`, ...sizes, "", ""]);
+      const runs = [];
+      for (const graph of ["stock", "default", "compact"])
+        runs.push(await converse(graph, await open(postgres?.url), { turns: TURNS }));
+      const times = runs.map(({ milliseconds }) => figure(milliseconds)).join(", ");
+      for (const [index, stock] of runs[0].bytes.entries()) {
+        const [whole, compact] = [runs[1].bytes[index], runs[2].bytes[index]];
+        const sizes = [
+          megabytes(stock),
+          `${megabytes(whole)} (${(whole / stock).toFixed(2)}x)`,
+          `${megabytes(compact)} (${Math.round(stock / compact)}x less)`,
+        ];
+        rows.push(index === 0 ? [name, ...sizes, times] : [`${name}, on disk`, ...sizes, ""]);
       }
     }
+    for (const graph of postgres ? Object.keys(GRAPHS) : [])
+      queries.push([TITLES[graph], await countQueries(graph, postgres.url)]);
   } finally {
     postgres?.stop();
   }
@@ -101,17 +124,14 @@ export async function storageTables() {
   for (const name of Object.keys(GRAPHS)) {
     const sizes = [];
     for (const calls of [20, 200]) sizes.push((await converse(name, SAVERS.memory(), { turns: 1, calls })).bytes[0]);
-    growth.push([
-      name === "ours" ? "`createGraph`" : "stock graph",
-      ...sizes.map(megabytes),
-      ratio(sizes[1] / sizes[0]),
-    ]);
+    growth.push([TITLES[name], ...sizes.map(megabytes), ratio(sizes[1] / sizes[0])]);
   }
   return {
     storage: markdownTable(
-      ["Checkpointer", "Stock, MB", "Ours, MB", "Times less", "Stock, ms a turn", "Ours, ms a turn"],
+      ["Checkpointer", "Stock, MB", "Default, MB", "`compact`, MB", "ms a turn: stock, default, `compact`"],
       rows,
     ),
+    queries: markdownTable(["Graph", "Queries"], queries),
     "many-calls": markdownTable(["Graph", "20 calls, MB", "200 calls, MB", "Growth"], growth),
   };
 }

@@ -11,6 +11,20 @@ rmSync("dist", { recursive: true, force: true });
 
 const tsc = `node_modules/typescript/${readJson("node_modules/typescript/package.json").bin.tsc}`;
 execFileSync(process.execPath, [tsc, "-p", "scripts/tsconfig.build.json"], { stdio: "inherit" });
+// jsonc-parser's main file is UMD, which breaks in a user's bundle for Node. So the one file that uses it carries it.
+const mainFields = ["module", "main"];
+const parser = await build({
+  ...common,
+  entryPoints: ["dist/esm/messages/arguments.js"],
+  outdir: "dist/esm/messages",
+  format: "esm",
+  bundle: true,
+  external: ["../support/*"],
+  allowOverwrite: true,
+  metafile: true,
+  mainFields,
+});
+writeFileSync("dist/LICENSES.txt", licenceNotices(".", [parser.metafile]));
 cpSync("dist/esm", "dist/cjs", { recursive: true });
 // Node and bundlers read these fields from the package.json that is nearest to a file.
 const platforms = Object.entries(readJson("package.json").imports["#platform/*"]);
@@ -42,6 +56,7 @@ const { metafile } = await build({
   minifySyntax: true,
   metafile: true,
   external: ["jiti"],
+  mainFields,
   define: { VERSION: JSON.stringify(readJson("package.json").version) },
   banner: {
     js: 'import{createRequire as __requireFrom}from"node:module";const require=__requireFrom(import.meta.url);',

@@ -1,2 +1,2 @@
 export { guardMiddleware } from "./loops/middleware.js";
-export type { GuardOptions } from "./loops/options.js";
+export type { GuardOptions } from "./tools/guard.js";

@@ -1,5 +1,4 @@
 import type { AIMessage, BaseMessage, UsageMetadata } from "@langchain/core/messages";
-import { distance } from "fastest-levenshtein";
 
 /** Every way a run can end without an answer. docs/errors.md explains each. */
 export type ErrorCode =
@@ -25,6 +24,8 @@ export type ErrorCode =
   | "max_rounds"
   | "stopped"
   | "thread_conflict"
+  | "missing_checkpoint"
+  | "unsupported_version"
   | "aborted"
   | "interrupted"
   | "callback_failed"
@@ -103,6 +104,22 @@ const withoutStack = (text: string) =>
     .filter((line) => !isStackFrame(line))
     .join("\n");
 
+export const invalidOptions = (message: string, cause?: unknown) =>
+  new ToolLoopError("invalid_options", message, { cause });
+
+/** The error for a function of the user's that threw. */
+export const callbackFailure = (name: string, cause: unknown) =>
+  new ToolLoopError("callback_failed", `${name} threw: ${reasonOf(cause)}`, { cause });
+
+const PAUSES = /^(GraphInterrupt|NodeInterrupt|ParentCommand|GraphDrained)$/;
+
+/** True for what LangGraph throws to pause or leave a graph. The manual loop asks too, and must not load LangGraph. */
+export function isPause(error: unknown): boolean {
+  const { name = "", lc_error_code: code } = Object(error) as { name?: string; lc_error_code?: string };
+  // With no checkpointer, interrupt() throws an ordinary error.
+  return PAUSES.test(name) || code === "MISSING_CHECKPOINTER";
+}
+
 /** Refuses a numeric option that is not a whole number of at least `least`, or Infinity. */
 export function requireCount(name: string, value: number, least: number): void {
   if (value === Infinity || (Number.isInteger(value) && value >= least)) return;
@@ -117,24 +134,4 @@ export function requireKnown(owner: string, options: object, known: readonly str
   const unknown = Object.keys(options).find((name) => !known.includes(name));
   if (unknown === undefined) return;
   throw new ToolLoopError("invalid_options", `${owner} has no option "${unknown}". It takes: ${known.join(", ")}.`);
-}
-
-const plain = (name: string) =>
-  name
-    .slice(0, 200)
-    .toLowerCase()
-    .replace(/[\s_-]/g, "");
-
-/** The name among `names` that `given` is most likely a slip for, and whether it is close enough to be one. */
-export function nearestName(given: string, names: readonly string[]): { name: string | undefined; isClose: boolean } {
-  const typed = plain(given);
-  let best = { name: undefined as string | undefined, edits: Infinity };
-  for (const name of names) {
-    const known = plain(name);
-    // "systemPrompt" is nearer to "system" than its count of edits says.
-    const holdsOther = typed !== known && (typed.includes(known) || known.includes(typed));
-    const edits = Math.min(distance(typed, known), holdsOther ? 2.5 : Infinity);
-    if (edits < best.edits) best = { name, edits };
-  }
-  return { name: best.name, isClose: best.edits <= Math.min(2, typed.length / 4) };
 }

@@ -61,3 +61,9 @@ export async function collect(stream) {
   for await (const item of await stream) items.push(item);
   return items;
 }
+
+/** A promise that `open` resolves. */
+export function gate() {
+  let open;
+  return Object.assign(new Promise((resolve) => (open = resolve)), { open });
+}

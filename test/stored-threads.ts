@@ -5,6 +5,7 @@ import { serve } from "./helpers.js";
 
 const REFUSED = "Error: The call was not run: the user refused it.";
 const UNKNOWN = "Error: The call was started before, and is not run again. The outcome is unknown.";
+const OPEN = "Error: This call was left without a result. It may or may not have run.";
 const resume = (value) => new Command({ resume: value });
 
 /** For each state in which a thread can be left: how it goes on, the calls that then run, and all its results. */
@@ -16,18 +17,25 @@ export const STORED = [
   { state: "between-calls", inputs: [null], runs: [2, 4], results: ["paid 1", "paid 2", REFUSED, "paid 4"] },
   { state: "subgraph", inputs: [resume(["a", "b"])], runs: [1, 2], results: ["paid 1", "paid 2"] },
   { state: "in-call", inputs: [null], runs: [2], results: [UNKNOWN, "paid 2"], versions: [2] },
+  { state: "approved", inputs: [null], runs: [1, 2], results: ["paid 1", "paid 2"], versions: [2] },
+  { state: "result-pending", inputs: [null], runs: [2], results: ["paid 1", "paid 2"], versions: [2] },
+  { state: "result-lost", inputs: [null], runs: [2], results: [UNKNOWN, "paid 2"], versions: [2] },
+  { state: "max-rounds", inputs: [{ messages: "More." }], runs: [], results: [OPEN, OPEN], versions: [2] },
+  { state: "long", inputs: [], runs: [], results: ["paid 1", "paid 2"], versions: [2] },
 ].flatMap(({ versions = [1, 2], ...each }) =>
   versions.map((version) => ({ ...each, file: `checkpoint-v${version}-${each.state}` })),
 );
 
+export const IN_BOTH_MODES = STORED.flatMap((each) => [false, true].map((compact) => ({ ...each, compact })));
+
 const asSubgraph = (graph, checkpointer) =>
   new StateGraph(MessagesAnnotation).addNode("agent", graph).addEdge("__start__", "agent").compile({ checkpointer });
 
-export async function expectToResume({ file, state, inputs, runs, results }, checkpointer, threadId = "1") {
+export async function expectToResume({ file, state, inputs, runs, results, compact }, checkpointer, threadId = "1") {
   await loadThread(file, checkpointer, threadId);
   const ran = [];
   const { model, fake } = await serve(() => "done");
-  const options = { model, tools: storedTools(ran), approve: "interrupt" };
+  const options = { model, tools: storedTools(ran), approve: "interrupt", compact };
   const graph =
     state === "subgraph" ? asSubgraph(createGraph(options), checkpointer) : createGraph({ ...options, checkpointer });
   const thread = { configurable: { thread_id: threadId } };

@@ -4,8 +4,8 @@ import type { Ora } from "ora";
 import type { Token } from "../deepseek/reply.js";
 import { oneLine, printable } from "../display/transcript.js";
 import { type MessageView, describeCall, viewConversation } from "../display/view.js";
-import type { LoopEvent } from "../loops/options.js";
 import { excerpt } from "../support/json.js";
+import type { LoopEvent } from "../tools/guard.js";
 import { padToWidth } from "./columns.js";
 import stringWidth from "string-width";
 

@@ -1,6 +1,6 @@
 import { checkOptionsOf } from "../deepseek/rules.js";
 import { ToolLoopError, reasonOf } from "../errors.js";
-import { findJsonFault, findRepeatedKey, scanJson, survivesParsing } from "../messages/arguments.js";
+import { findJsonFault, findLoss } from "../messages/arguments.js";
 import type { CheckOptions } from "../messages/check.js";
 import { readText } from "../platform/node/files.js";
 import { type Fields, asRecord, excerpt, tryParse } from "../support/json.js";
@@ -23,11 +23,16 @@ const FOREIGN_LISTS = { contents: "Gemini's format", input: "OpenAI's Responses 
 export async function readHistories(file: string, { exactNumbers = false } = {}): Promise<SavedHistory[]> {
   const invalid = (why: string) => new ToolLoopError("invalid_file", `Cannot read ${file}: ${why}`);
   const values = splitJsonOrLines(await readText(file), invalid).map((json) => {
-    const key = findRepeatedKey(json);
-    if (key !== undefined) throw invalid(`the key "${excerpt(key, 60)}" appears twice in one object. Remove one.`);
-    const rounded = exactNumbers ? undefined : findRoundedNumber(json);
-    if (rounded) throw invalid(`the number ${excerpt(rounded, 60)} would be rounded. Put it in quotes.`);
-    return parseExactly(json);
+    let [marked, from] = ["", 0];
+    const onRoundedNumber = (literal: string, offset: number) => {
+      if (!exactNumbers) throw invalid(`the number ${excerpt(literal, 60)} would be rounded. Put it in quotes.`);
+      marked += `${json.slice(from, offset)}"${MARK}${literal}"`;
+      from = offset + literal.length;
+    };
+    const loss = findLoss(json, { onRoundedNumber });
+    if (loss)
+      throw invalid(loss.startsWith("the key") ? `${loss} in one object. Remove one.` : `its values ${loss.slice(5)}.`);
+    return from === 0 ? JSON.parse(json) : JSON.parse(marked + json.slice(from), reviveExactNumber);
   });
   const histories = values.map(asHistory);
   if (histories.every((history) => history !== undefined)) return histories;
@@ -82,26 +87,8 @@ class ExactNumber {
   }
 }
 
-const isRounded = (token: string) => /^[-\d]/.test(token) && !survivesParsing(token);
+const reviveExactNumber = (_key: string, value: unknown) =>
+  typeof value === "string" && value.startsWith(MARK) ? new ExactNumber(value) : value;
 
-export function findRoundedNumber(json: string): string | undefined {
-  for (const [token] of scanJson(json)) if (isRounded(token)) return token;
-  return undefined;
-}
-
-/** Parses valid JSON, and keeps each number's digits. */
-export function parseExactly(json: string): unknown {
-  let [marked, from] = ["", 0];
-  for (const { 0: token, index } of scanJson(json)) {
-    if (!isRounded(token)) continue;
-    marked += `${json.slice(from, index)}"${MARK}${token}"`;
-    from = index + token.length;
-  }
-  if (from === 0) return JSON.parse(json);
-  return JSON.parse(marked + json.slice(from), (_key, value: unknown) =>
-    typeof value === "string" && value.startsWith(MARK) ? new ExactNumber(value) : value,
-  );
-}
-
-/** Puts the digits back into a text that holds values from `parseExactly`, even inside a JSON string. */
+/** Puts the digits back into a text that holds such numbers, even inside a JSON string. */
 export const restoreNumbers = (text: string) => (text.includes(MARK) ? text.replace(WRITTEN, "$2") : text);

@@ -1,17 +1,17 @@
 import { type AIMessage, type BaseMessage, HumanMessage } from "@langchain/core/messages";
 import type { ChatDeepSeek } from "@langchain/deepseek";
 import { ToolLoopError } from "../errors.js";
+import { MODEL_TEXTS } from "../messages/model-texts.js";
 import { unlessAborted } from "../support/abort.js";
 import { type Fields, asRecord } from "../support/json.js";
-import { asksForStructuredOutput } from "../upstream.js";
 import { chosenTool, toolNames } from "./api-types.js";
 import { stamped } from "./failures.js";
 import { checkCallOptions } from "./fields.js";
-import { httpSettings, relaxToolChoice } from "./params.js";
+import { asksForStructuredOutput, httpSettings, relaxToolChoice } from "./params.js";
 import { encodeRequest } from "./request.js";
 import { type Exchange, send } from "./send.js";
 
-export type Listening = Pick<Exchange, "messageId" | "signal" | "onEvent" | "heedsRetry">;
+export type Listening = Pick<Exchange, "messageId" | "signal" | "onEvent" | "canDiscardTokens">;
 type Model = ChatDeepSeek &
   Pick<Exchange, "maxRetries" | "retryDelay" | "onFailedAttempt"> & { maxConcurrency: number | undefined };
 
@@ -47,7 +47,7 @@ function plan(model: Model, messages: BaseMessage[], options: Fields, listening:
 
   const insist = () => {
     const names = (relaxed ? [relaxed] : toolNames(params)).map((name) => aliases.get(name) ?? name);
-    const demand = `Do not answer in text. Reply with a call to ${names.join(" or ")}.`;
+    const demand = MODEL_TEXTS.callRequired(names);
     return encodeRequest(http.baseURL, params, [...messages, new HumanMessage(demand)]).body;
   };
   const own = asRecord(options.options) as { timeout?: number; maxRetries?: number };

@@ -1,5 +1,5 @@
 import type { ChatModelStreamEvent } from "@langchain/core/language_models/event";
-import { AIMessage, AIMessageChunk, type ContentBlock } from "@langchain/core/messages";
+import { type AIMessage, AIMessageChunk, type ContentBlock } from "@langchain/core/messages";
 import { ChatGenerationChunk } from "@langchain/core/outputs";
 import { callFields } from "../messages/build.js";
 import { normalize } from "../messages/normal.js";

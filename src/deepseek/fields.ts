@@ -1,4 +1,4 @@
-import { ToolLoopError, nearestName } from "../errors.js";
+import { invalidOptions } from "../errors.js";
 import { type Fields, asRecord } from "../support/json.js";
 
 const words = (text: string) => new Set(text.split(/\s+/));
@@ -10,22 +10,21 @@ const FIELDS = words(`model modelName apiKey configuration baseUrl timeout maxRe
   verbosity outputVersion cache callbacks callbackManager tags metadata verbose name`);
 const CONFIGURATION = words(`baseURL apiKey timeout maxRetries defaultHeaders defaultQuery fetch fetchOptions
   organization project dangerouslyAllowBrowser`);
+
 const CALL_OPTIONS = words(`temperature topP top_p maxTokens max_tokens logprobs topLogprobs user_id safety_check title
-  modelKwargs thinking reasoning reasoningEffort reasoning_effort onEvent maxRetries keepInvalidCalls stop seed strict
-  tools tool_choice parallel_tool_calls response_format stream_options headers options signal timeout`);
+  modelKwargs thinking reasoning reasoningEffort reasoning_effort onEvent maxRetries keepInvalidCalls
+  tool_choice parallel_tool_calls response_format stream_options`);
 const MODEL_ONLY = words("frequencyPenalty presencePenalty logitBias maxCompletionTokens stopSequences retryDelay");
-const CALL_NAMES = [...CALL_OPTIONS, ...MODEL_ONLY];
 const REQUEST_OPTIONS = words("headers query timeout maxRetries");
 const REASONING = words("effort");
 
-const refuse = (message: string) => new ToolLoopError("invalid_options", message);
 const loosely = (name: string) => name.toLowerCase().replaceAll("_", "");
 
 /** A key that is unset, or a switch that is off, asks for nothing. */
 function refuseOthers(given: unknown, known: Set<string>, prefix: string, advice: (key: string) => string): void {
   for (const [key, value] of Object.entries(asRecord(given))) {
     if (value == null || known.has(key) || (value === false && /^(zdr|use|__)/.test(key))) continue;
-    throw refuse(`SafeChatDeepSeek does not support ${prefix}${key}. ${advice(key)}`);
+    throw invalidOptions(`SafeChatDeepSeek does not support ${prefix}${key}. ${advice(key)}`);
   }
 }
 
@@ -47,22 +46,23 @@ export function checkModelFields(given: object): void {
   refuseOthers(fields.configuration, CONFIGURATION, "configuration.", listing(CONFIGURATION));
   checkThinking(fields);
   const extra = asRecord(fields.modelKwargs);
-  if ((fields.n ?? extra.n ?? 1) !== 1) throw refuse("DeepSeek gives one reply a request. Leave n out.");
-  if (extra.messages) throw refuse("modelKwargs.messages would replace the history. Leave it out.");
-  if (extra.stream) throw refuse("modelKwargs.stream has no effect. Set streaming: true.");
+  if ((fields.n ?? extra.n ?? 1) !== 1) throw invalidOptions("DeepSeek gives one reply a request. Leave n out.");
+  if (extra.messages) throw invalidOptions("modelKwargs.messages would replace the history. Leave it out.");
+  if (extra.stream) throw invalidOptions("modelKwargs.stream has no effect. Set streaming: true.");
 }
 
-/** The keys that are no slip. Every call in a graph brings the same dozen. */
-const passedKeys = new Set(CALL_OPTIONS);
+/** The user and LangGraph add their own keys to a config. `userId` is a likely one, so it is not taken for `user_id`. */
+const BY_LOOSE_NAME = new Map(
+  [...CALL_OPTIONS, ...MODEL_ONLY].filter((name) => name !== "user_id").map((name) => [loosely(name), name]),
+);
 
-/** The same for a call. A key that is like none of ours is left alone, since LangGraph adds its own. */
+/** The same for a call. It refuses only a field of the constructor, or one of our options in another spelling. */
 export function checkCallOptions(options: Fields): void {
   for (const key in options) {
-    if (passedKeys.has(key) || options[key] == null) continue;
-    const { name = "", isClose } = nearestName(key, CALL_NAMES);
+    const name = options[key] == null || CALL_OPTIONS.has(key) ? undefined : BY_LOOSE_NAME.get(loosely(key));
+    if (name === undefined) continue;
     const advice = MODEL_ONLY.has(name) ? `Give ${name} to the constructor.` : `Did you mean ${name}?`;
-    if (isClose) throw refuse(`SafeChatDeepSeek has no call option ${key}. ${advice}`);
-    passedKeys.add(key);
+    throw invalidOptions(`SafeChatDeepSeek has no call option ${key}. ${advice}`);
   }
   refuseOthers(options.options, REQUEST_OPTIONS, "the call option options.", listing(REQUEST_OPTIONS));
   checkThinking(options);
@@ -71,5 +71,5 @@ export function checkCallOptions(options: Fields): void {
 function checkThinking({ thinking, reasoning }: Fields): void {
   refuseOthers(reasoning, REASONING, "reasoning.", listing(REASONING));
   if (thinking == null || typeof thinking === "boolean" || typeof asRecord(thinking).type === "string") return;
-  throw refuse(`thinking must be true, false or { type }, not ${JSON.stringify(thinking)}.`);
+  throw invalidOptions(`thinking must be true, false or { type }, not ${JSON.stringify(thinking)}.`);
 }

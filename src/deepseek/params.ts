@@ -5,7 +5,6 @@ import type { ChatDeepSeek } from "@langchain/deepseek";
 import { type $ZodType, toJSONSchema } from "zod/v4/core";
 import { ToolLoopError, reasonOf } from "../errors.js";
 import { type Fields, asArray, asRecord } from "../support/json.js";
-import { asksForStructuredOutput } from "../upstream.js";
 import { chosenTool, forcesTool, isServerTool, isThinking } from "./api-types.js";
 import type { Post } from "./transport.js";
 
@@ -128,3 +127,6 @@ export function withRecursionDescribed<T>(tool: T): T {
     throw new ToolLoopError("invalid_tools", message, { cause });
   }
 }
+
+/** True in the call options that `withStructuredOutput` makes. */
+export const asksForStructuredOutput = (options: object) => "ls_structured_output_format" in options;

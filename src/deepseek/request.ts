@@ -4,7 +4,7 @@ import { checkContent, requireSendable } from "../messages/check.js";
 import { type Turn, normalizeAll } from "../messages/normal.js";
 import { withUnusableCallsAnswered } from "../messages/repair.js";
 import { type WireMessage, toWire } from "../messages/wire.js";
-import { type Fields, asArray, asRecord, asString } from "../support/json.js";
+import { type Fields, asArray, asRecord, asString, isSameJson } from "../support/json.js";
 import { chosenTool, hasTools, isServerTool, isThinking, toolNames } from "./api-types.js";
 import { canSee, isOllama, profileOf, thinkingSwitch } from "./models.js";
 import { aliasesFor, requireToolNames, withObjectRoot } from "./tool-names.js";
@@ -105,18 +105,11 @@ const pieces = new WeakMap<object, EncodedMessage>();
 
 function remember(message: WireMessage, source: object): EncodedMessage {
   const known = pieces.get(source);
-  if (known && isSame(known.message, message)) return known;
+  if (known && isSameJson(known.message, message)) return known;
   const piece = { message };
   // These lists belong to the caller, and could change under the copy that we would compare with.
   if (!Array.isArray(message.content) && !message.server_tool_calls) pieces.set(source, piece);
   return piece;
-}
-
-function isSame(a: unknown, b: unknown): boolean {
-  if (a === b) return true;
-  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return false;
-  const keys = Object.keys(a);
-  return keys.length === Object.keys(b).length && keys.every((key) => isSame((a as Fields)[key], (b as Fields)[key]));
 }
 
 const utf8 = (text: string) => new TextEncoder().encode(text);

@@ -5,6 +5,7 @@ import type { ModelProfile } from "@langchain/core/language_models/profile";
 import type { AIMessage, AIMessageChunk, BaseMessage, MessageContent } from "@langchain/core/messages";
 import { ChatGenerationChunk, type ChatResult } from "@langchain/core/outputs";
 import type { Runnable } from "@langchain/core/runnables";
+import { LangChainTracer } from "@langchain/core/tracers/tracer_langchain";
 import { v4 as randomUUID } from "@langchain/core/utils/uuid";
 import { ChatDeepSeek, type ChatDeepSeekCallOptions, type ChatDeepSeekInput } from "@langchain/deepseek";
 import { ToolLoopError, requireCount } from "../errors.js";
@@ -12,7 +13,6 @@ import { toMessage } from "../messages/build.js";
 import { normalizeAll } from "../messages/normal.js";
 import { estimateTokens } from "../messages/tokens.js";
 import type { Fields } from "../support/json.js";
-import { isTracer } from "../upstream.js";
 import { ask } from "./ask.js";
 import { JoinedChunk, type ReplyPiece, lastChunk, pullPieces, toStreamEvents, tokenChunk } from "./chunks.js";
 import { DEFAULT_MODEL, resolveConnection } from "./connection.js";
@@ -147,10 +147,17 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
     let message: AIMessage | undefined;
     if ((this.streaming || onEvent) && runManager?.handlers.length) {
       // A callback cannot take tokens back. A trace only notes them.
-      const heedsRetry = !runManager.handlers.some((each) => each.handleLLMNewToken && !isTracer(each));
-      for await (const chunk of this.chunks(messages, options, runManager, heedsRetry)) message = chunk.whole;
+      const canDiscardTokens = !runManager.handlers.some(
+        (each) => each.handleLLMNewToken && !(each instanceof LangChainTracer),
+      );
+      for await (const chunk of this.chunks(messages, options, runManager, canDiscardTokens)) message = chunk.whole;
     } else {
-      message = await ask(this, messages, options, { messageId: randomUUID(), signal, onEvent, heedsRetry: true });
+      message = await ask(this, messages, options, {
+        messageId: randomUUID(),
+        signal,
+        onEvent,
+        canDiscardTokens: true,
+      });
     }
     const { content, usage_metadata: usage } = message!;
     const tokenUsage = usage && {
@@ -181,10 +188,10 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
     messages: BaseMessage[],
     options: this["ParsedCallOptions"],
     runManager: CallbackManagerForLLMRun | undefined,
-    heedsRetry: boolean,
+    canDiscardTokens: boolean,
   ): AsyncGenerator<JoinedChunk> {
     const id = randomUUID();
-    for await (const batch of this.pieces(messages, options, id, heedsRetry)) {
+    for await (const batch of this.pieces(messages, options, id, canDiscardTokens)) {
       for (const piece of batch) {
         options.signal?.throwIfAborted();
         const whole = piece.type === "ai" ? piece : undefined;
@@ -203,14 +210,14 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
     messages: BaseMessage[],
     options: this["ParsedCallOptions"],
     messageId: string,
-    heedsRetry: boolean,
+    canDiscardTokens: boolean,
   ): AsyncGenerator<ReplyPiece[]> {
     return pullPieces(options.signal, (push, signal) => {
       const onEvent = (event: ModelEvent) => {
         (options as Options).onEvent?.(event);
         if (event.type !== "retry") push(event);
       };
-      return ask(this, messages, options, { messageId, signal, onEvent, heedsRetry });
+      return ask(this, messages, options, { messageId, signal, onEvent, canDiscardTokens });
     });
   }
 }

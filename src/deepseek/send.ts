@@ -1,6 +1,6 @@
 import type { AIMessage } from "@langchain/core/messages";
-import { ToolLoopError, reasonOf } from "../errors.js";
-import { sleep, withDeadline } from "../support/abort.js";
+import { ToolLoopError, callbackFailure } from "../errors.js";
+import { TIMED_OUT, sleep, withinTime } from "../support/abort.js";
 import { hideKey } from "./connection.js";
 import { isTransient, networkFailure } from "./failures.js";
 import { MissingCall, type ReplyContext, finishReply, partialReply } from "./finish.js";
@@ -16,7 +16,7 @@ export interface Exchange extends ReplyContext {
   retryDelay: number;
   onEvent: ((event: ModelEvent) => void) | undefined;
   /** Whether the listener can take tokens back. If not, a reply that has begun is never retried. */
-  heedsRetry: boolean;
+  canDiscardTokens: boolean;
   /** The body to send after a reply that lacked the required call. */
   insist: (() => Post["body"]) | undefined;
   /** Told of each failed attempt. If it throws, there is no further one. */
@@ -31,7 +31,7 @@ export async function send(exchange: Exchange): Promise<AIMessage> {
   const { signal, onEvent, insist } = exchange;
   let { post } = exchange;
   // A reply that is likely to be sent back waits until it is checked, if it could not be taken back.
-  const waits = insist !== undefined && !exchange.heedsRetry;
+  const waits = insist !== undefined && !exchange.canDiscardTokens;
   for (let attempt = 1; ; attempt++) {
     const reply = new Reply(onEvent && !waits ? (token) => tell(onEvent, token) : undefined);
     try {
@@ -46,9 +46,9 @@ export async function send(exchange: Exchange): Promise<AIMessage> {
       const error = thrown instanceof ToolLoopError ? thrown : networkFailure(post, thrown);
       await exchange.onFailedAttempt?.(error);
       if (insist && error instanceof MissingCall) post = { ...post, body: insist() };
-      const wasHeard = onEvent && !waits && (reply.text !== "" || reply.reasoning !== "");
+      const hasStreamed = onEvent && !waits && (reply.text !== "" || reply.reasoning !== "");
       const delay = Math.max(error.retryAfter ?? 0, backoff(exchange.retryDelay, attempt));
-      const canRetry = isTransient(error) && (exchange.heedsRetry || !wasHeard);
+      const canRetry = isTransient(error) && (exchange.canDiscardTokens || !hasStreamed);
       if (!canRetry || attempt > exchange.maxRetries || delay > LONGEST_RETRY_AFTER) {
         if (reply.head) error.partial = partialReply(reply, exchange.messageId);
         throw error;
@@ -61,9 +61,17 @@ export async function send(exchange: Exchange): Promise<AIMessage> {
 
 async function receive({ timeout, signal }: Exchange, post: Exchange["post"], reply: Reply): Promise<void> {
   const reader = new ResponseReader(reply, (text) => hideKey(text, post.apiKey));
-  const timeoutError = () =>
-    new ToolLoopError("timeout", `No whole reply came within ${timeout} ms. Try again, or raise timeout.`);
-  await withDeadline({ timeout, signal, timeoutError }, (stop) => postCompletion({ ...post, signal: stop }, reader));
+  signal?.throwIfAborted();
+  const controller = new AbortController();
+  try {
+    const ending = await withinTime(postCompletion({ ...post, signal: controller.signal }, reader), timeout, signal);
+    if (ending === TIMED_OUT) {
+      throw new ToolLoopError("timeout", `No whole reply came within ${timeout} ms. Try again, or raise timeout.`);
+    }
+  } catch (error) {
+    controller.abort(error);
+    throw error;
+  }
   reader.end();
 }
 
@@ -72,7 +80,7 @@ function tell(onEvent: (token: Token) => void, token: Token): void {
   try {
     onEvent(token);
   } catch (cause) {
-    throw new ToolLoopError("callback_failed", `onEvent threw: ${reasonOf(cause)}`, { cause });
+    throw callbackFailure("onEvent", cause);
   }
 }
 

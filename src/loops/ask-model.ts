@@ -2,19 +2,21 @@ import type { BaseMessage } from "@langchain/core/messages";
 import { pickRunnableConfigKeys } from "@langchain/core/runnables";
 import type { ModelEvent } from "../deepseek/reply.js";
 import { toMessage } from "../messages/build.js";
+import { withoutFiltered } from "../messages/history.js";
 import { unlessAborted } from "../support/abort.js";
-import { callBack } from "../tools/guard.js";
-import { modelFailure, tellTokens, withFreshIds } from "./checked-model.js";
-import { type Run, abortError } from "./create-run.js";
+import { abortError, callOption } from "../tools/guard.js";
+import { emitTokens, modelFailure, withFreshIds } from "./checked-model.js";
+import type { Run } from "./create-run.js";
 
 /** Step 2: the model's next reply, finished and with usable ids, or a ToolLoopError. */
 export async function askModel(run: Run, messages: BaseMessage[]): Promise<BaseMessage> {
   const { config, emit, system } = run;
-  const prepared = run.prepare ? await callBack(run, "prepare", () => prepare(run, messages)) : messages;
+  const sendable = withoutFiltered(messages);
+  const prepared = run.prepare ? await callOption(run, "prepare", () => prepare(run, sendable)) : sendable;
   const request = system ? [system, ...prepared] : [...prepared];
 
-  let wasHeard = false;
-  const onEvent = emit && ((event: ModelEvent) => ((wasHeard = event.type !== "retry"), emit(event)));
+  let hasStreamed = false;
+  const onEvent = emit && ((event: ModelEvent) => ((hasStreamed = event.type !== "retry"), emit(event)));
   let reply: BaseMessage;
   try {
     config.signal?.throwIfAborted();
@@ -26,7 +28,7 @@ export async function askModel(run: Run, messages: BaseMessage[]): Promise<BaseM
   }
 
   // A reply from a cache comes whole.
-  if (emit && !wasHeard) tellTokens(reply, emit);
+  if (emit && !hasStreamed) emitTokens(reply, emit);
   emit?.({ type: "message", message: reply });
   return reply;
 }

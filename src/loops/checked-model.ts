@@ -1,15 +1,14 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { type AIMessage, AIMessageChunk, type BaseMessage, type ToolMessage } from "@langchain/core/messages";
-import { Runnable, RunnableBinding, type RunnableConfig, RunnableWithFallbacks } from "@langchain/core/runnables";
+import { Runnable, type RunnableBinding, type RunnableConfig, RunnableWithFallbacks } from "@langchain/core/runnables";
 import { v4 as randomId } from "@langchain/core/utils/uuid";
 import { findFault, findOtherFault } from "../deepseek/finish.js";
 import type { ModelEvent } from "../deepseek/reply.js";
 import { ToolLoopError, reasonOf } from "../errors.js";
 import { parseArguments } from "../messages/arguments.js";
-import { buildMessage, withMessageId } from "../messages/build.js";
-import { type Call, type Turn, normalize, normalizeAll } from "../messages/normal.js";
+import { copyMessage, withCalls } from "../messages/build.js";
+import { type Call, normalize, normalizeAll } from "../messages/normal.js";
 import { withUsableIds } from "../messages/pairing.js";
-import { unwrap } from "../messages/shapes.js";
 import { asArray, asRecord, asString } from "../support/json.js";
 import type { LoopOptions } from "./options.js";
 
@@ -84,14 +83,14 @@ class CheckedModel extends Runnable<BaseMessage[], BaseMessage, AskOptions> {
   private async read(messages: BaseMessage[], config: RunnableConfig, onEvent: (event: ModelEvent) => void) {
     let whole: AIMessageChunk | undefined;
     for await (const chunk of await this.model.stream(messages, config)) {
-      tellTokens(chunk, onEvent);
+      emitTokens(chunk, onEvent);
       whole = whole?.concat(chunk) ?? chunk;
     }
     return whole ?? new AIMessageChunk("");
   }
 }
 
-export function tellTokens(message: BaseMessage, onEvent: (event: ModelEvent) => void): void {
+export function emitTokens(message: BaseMessage, onEvent: (event: ModelEvent) => void): void {
   const { reasoning, text } = normalize(message);
   if (reasoning) onEvent({ type: "reasoning", text: reasoning });
   if (text) onEvent({ type: "text", text });
@@ -103,7 +102,7 @@ export function modelFailure(cause: unknown): ToolLoopError {
   return new ToolLoopError(code, `The model call failed: ${reasonOf(cause)}`, { cause });
 }
 
-/** Holds any model's reply to SafeChatDeepSeek's standard, as far as its message shows. */
+/** Checks another model's reply as SafeChatDeepSeek checks its own, as far as the message allows. */
 export function checkReply(reply: BaseMessage): BaseMessage {
   const turn = normalize(reply);
   const calls = readStrictly(reply) ?? turn.calls;
@@ -112,7 +111,8 @@ export function checkReply(reply: BaseMessage): BaseMessage {
   // DeepSeek's words for an ending are all known, so any other is a fault. Other providers have many.
   const fault = (model_provider === "deepseek" ? findFault : findOtherFault)(reason, turn.text, calls);
   if (fault) throw fault;
-  return withCalls(reply, turn, calls);
+  const isSame = calls.every(({ id, error }, at) => id === turn.calls[at]?.id && error === turn.calls[at].error);
+  return isSame ? reply : withCalls(reply, calls);
 }
 
 /** LangChain rounds numbers and completes cut JSON, so the text of the arguments is read again if it is there. */
@@ -133,8 +133,8 @@ export function withFreshIds(reply: BaseMessage, history: readonly BaseMessage[]
     ids.size < turn.calls.length ||
     turn.calls.some(({ id }) => id.trim() === "") ||
     history.some((message) => ids.has((message as ToolMessage).tool_call_id));
-  const fresh = hasBadId ? withCalls(reply, turn, withUsableIds(turn.calls, normalizeAll(history))) : reply;
-  return fresh.id && !history.some(({ id }) => id === fresh.id) ? fresh : withMessageId(fresh, randomId());
+  const fresh = hasBadId ? withCalls(reply, withUsableIds(turn.calls, normalizeAll(history))) : reply;
+  return fresh.id && !history.some(({ id }) => id === fresh.id) ? fresh : copyMessage(fresh, { id: randomId() });
 }
 
 /** Other models leave a call with unusable arguments out of a request, which makes its result an orphan. */
@@ -142,12 +142,5 @@ export function withSendableCalls(message: BaseMessage): BaseMessage {
   if (!(message as AIMessage).invalid_tool_calls?.length) return message;
   const turn = normalize(message);
   const calls = turn.calls.map(({ id, name, args }) => ({ id, name, args: asRecord(args) }));
-  return withCalls(message, turn, calls);
-}
-
-function withCalls(reply: BaseMessage, turn: Turn, calls: Call[]): BaseMessage {
-  const isSame = calls.every(
-    ({ id, error }, index) => id === turn.calls[index]?.id && error === turn.calls[index].error,
-  );
-  return isSame ? reply : buildMessage({ ...turn, calls }, unwrap(reply).fields);
+  return withCalls(message, calls);
 }

@@ -1,25 +1,24 @@
 import type { BaseMessage } from "@langchain/core/messages";
-import {
+import type {
   Annotation,
-  type BaseCheckpointSaver,
-  type BaseStore,
-  type CompiledStateGraph,
-  type ExtractStateType,
-  type ExtractUpdateType,
-  type Interrupt,
-  type StateDefinitionInit,
+  BaseCheckpointSaver,
+  BaseStore,
+  CompiledStateGraph,
+  ExtractStateType,
+  ExtractUpdateType,
+  Interrupt,
+  StateDefinitionInit,
 } from "@langchain/langgraph";
 import type { Fields } from "../support/json.js";
-import { guardThreads } from "../threads/guarded-graph.js";
-import { CHANNELS, type StateShape } from "../threads/state.js";
+import { stateShape } from "../threads/state.js";
 import { readStateSchema } from "../threads/user-state.js";
+import type { Approve } from "../tools/guard.js";
 import { survivePoolErrors } from "../upstream.js";
 import { createRun } from "./create-run.js";
-import type { GraphRun } from "./graph-steps.js";
 import { buildGraph } from "./graph.js";
+import { guardGraph } from "./guarded-graph.js";
 import {
   ANYTHING,
-  type Approve,
   LOOP_OPTIONS,
   type LoopOptions,
   type OptionRules,
@@ -34,6 +33,8 @@ export interface GraphOptions<Output = unknown, Context = Fields, Schema extends
   /** "interrupt" pauses the graph with `{ calls }`. Resume with the ids that you approve. */
   approve?: Approve<Context> | "interrupt";
   checkpointer?: BaseCheckpointSaver | boolean;
+  /** Stores only each step's changes. Set it only if no checkpoint of a live thread is ever deleted. */
+  compact?: boolean;
   store?: BaseStore;
   /** Your own state keys, which a tool's Command can update. */
   stateSchema?: Schema;
@@ -43,6 +44,7 @@ const GRAPH_OPTIONS = {
   ...LOOP_OPTIONS,
   approve: ['a function or "interrupt"', (value) => value === "interrupt" || typeof value === "function"],
   checkpointer: ANYTHING,
+  compact: ["true or false", (value) => typeof value === "boolean"],
   store: ANYTHING,
   stateSchema: ANYTHING,
 } satisfies OptionRules;
@@ -69,17 +71,15 @@ export function createGraph<Output = undefined, Context = Fields, Schema extends
   options: GraphOptions<Output, Context, Schema>,
 ): LoopGraph<Output, Schema> {
   checkOptions(options, GRAPH_OPTIONS);
-  const { approve, checkpointer, store, stateSchema, ...loop } = options as GraphOptions;
+  const { approve, checkpointer, compact, store, stateSchema, ...loop } = options as GraphOptions;
   const userState = stateSchema && readStateSchema(stateSchema);
   const pausesForVerdict = approve === "interrupt";
-  const run: GraphRun = {
-    ...createRun({ ...loop, approve: pausesForVerdict ? undefined : approve }, {}),
-    pausesForVerdict,
-    userState,
-  };
+  const run = createRun({ ...loop, approve: pausesForVerdict ? undefined : approve }, {});
   survivePoolErrors(checkpointer);
 
-  const shape = Annotation.Root({ ...userState?.channels, ...CHANNELS }) as StateShape;
-  const compiled = buildGraph(shape, (config) => ({ ...run, config })).compile({ checkpointer, store });
-  return guardThreads(compiled, run) as unknown as LoopGraph<Output, Schema>;
+  const compiled = buildGraph(stateShape(userState, compact)).compile({ checkpointer, store });
+  return guardGraph(compiled, { ...run, pausesForVerdict, userState, thread: {} }) as unknown as LoopGraph<
+    Output,
+    Schema
+  >;
 }

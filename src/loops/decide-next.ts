@@ -3,9 +3,9 @@ import { findByName } from "../deepseek/tool-names.js";
 import { ToolLoopError } from "../errors.js";
 import { type Round, latestRound, usageOf } from "../messages/history.js";
 import { normalize } from "../messages/normal.js";
-import { callBack } from "../tools/guard.js";
+import { abortError, callOption } from "../tools/guard.js";
 import { wholeTextOf } from "../tools/result.js";
-import { type Run, abortError } from "./create-run.js";
+import type { Run } from "./create-run.js";
 import { answerReminder, outputOfCall, outputOfText } from "./typed-answer.js";
 
 export interface Answer {
@@ -25,7 +25,7 @@ const stop = (error: ToolLoopError): Next => ({ type: "stop", error });
 
 /**
  * Step 5: what follows a reply or its results. Every ending is decided here, so a new one is one
- * more line. `rounds` counts the replies since the question. It may be asked twice about the same.
+ * more line. `rounds` counts the replies since the question. The graph asks twice about the same messages.
  */
 export async function decideNext(run: Run, messages: BaseMessage[], rounds: number): Promise<Next> {
   const round = latestRound(messages);
@@ -36,7 +36,7 @@ export async function decideNext(run: Run, messages: BaseMessage[], rounds: numb
   if (answer) return answer;
   if (run.config.signal?.aborted) return stop(abortError(run));
   if (isOverLimit) return stop(roundLimit(run, "gives no answer in the form of output"));
-  const stopped = run.stopWhen && (await askStopWhen(run, messages, rounds));
+  const stopped = run.stopWhen && (await (run.stops.get(messages.at(-1)!) ?? askStopWhen(run, messages, rounds)));
   if (stopped) return stop(stopped);
 
   const lacksOutput = run.output && messages.at(-1) === round.reply;
@@ -74,10 +74,11 @@ function askStopWhen(run: Run, messages: BaseMessage[], rounds: number): Promise
   const last = messages.at(-1);
   if (!last) return Promise.resolve(undefined);
   const ask = () => run.stopWhen!({ messages: [...messages], usage: usageOf(messages, rounds), rounds });
-  if (!run.stops.has(last)) run.stops.set(last, callBack(run, "stopWhen", ask));
   const message = `stopWhen ended the run after round ${rounds}. To go on, send error.messages again.`;
-  return run.stops.get(last)!.then(
+  const ending = callOption(run, "stopWhen", ask).then(
     (isDone) => (isDone ? new ToolLoopError("stopped", message) : undefined),
     (error: ToolLoopError) => error,
   );
+  run.stops.set(last, ending);
+  return ending;
 }

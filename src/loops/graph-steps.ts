@@ -1,104 +1,186 @@
-import { AIMessage, type BaseMessage, type ToolCall, type ToolMessage } from "@langchain/core/messages";
-import type { StructuredToolInterface } from "@langchain/core/tools";
-import { Command, type LangGraphRunnableConfig, isGraphBubbleUp } from "@langchain/langgraph";
-import { ToolLoopError } from "../errors.js";
-import { withMessageId } from "../messages/build.js";
-import { latestRound } from "../messages/history.js";
-import { asRecord } from "../support/json.js";
-import { awaitsVerdict, checkAsPlanned, dropRepeatedVerdict, mayHaveEffects } from "../threads/approval.js";
-import { startOnce } from "../threads/call-log.js";
+// What the nodes of graph.ts do around the five steps: find their run, and turn replies and results into updates.
+import { AIMessage, type BaseMessage, RemoveMessage, type ToolCall, type ToolMessage } from "@langchain/core/messages";
+import { Command, type LangGraphRunnableConfig, isCommand, isGraphBubbleUp } from "@langchain/langgraph";
+import { ToolLoopError, isPause } from "../errors.js";
+import { isReminder, latestRound, markFiltered, withCallsClosed, withResultId } from "../messages/history.js";
+import { type Fields, asRecord } from "../support/json.js";
+import { applyLateVerdict, awaitsVerdict, checkerOfPlan, draftPlan } from "../threads/approval.js";
+import { type CallLog, openCallLog } from "../threads/call-log.js";
 import { type Followed, followCommand } from "../threads/command.js";
 import { fromVersion1 } from "../threads/older-versions.js";
-import { type State, resultId } from "../threads/state.js";
-import { storableMessage } from "../threads/storable.js";
-import type { UserState } from "../threads/user-state.js";
-import { pauseOr } from "../tools/guard.js";
-import { checkpointerOf, isPause } from "../upstream.js";
+import type { State, ThreadRun } from "../threads/state.js";
+import { storableMessage, storableReply } from "../threads/storable.js";
+import { type Planned, type RunConfig, type Tool, mayHaveEffects, unwrapPause } from "../tools/guard.js";
+import { checkpointerOf, requireNodeParts } from "../upstream.js";
 import type { Run } from "./create-run.js";
-import { type Allowed, type Planned, inBatches } from "./plan-calls.js";
+import { inBatches } from "./plan-calls.js";
 import { runTool } from "./run-tool.js";
-import { withHistory } from "./with-history.js";
+import { withHistory } from "./with-run.js";
 
-export interface GraphRun extends Run {
-  /** `approve: "interrupt"`: the verdict comes with a resume. */
-  pausesForVerdict?: boolean;
-  userState?: UserState;
+export interface GraphRun extends Run, ThreadRun {
+  /** An error that `finish` throws, once the step that met it is stored. */
+  failure?: ToolLoopError;
   /** `runGraph` follows the state through this, so that it has the history whatever happens. */
   onState?(state: State): void;
+  /** `runGraph` keeps its signal from LangGraph, which would drop finished results at an abort. */
+  ownSignal?: AbortSignal | undefined;
 }
 
-/** The run that a node belongs to, with the config that LangGraph gave the node. */
-export type RunOf = (config: LangGraphRunnableConfig) => GraphRun;
+// A compiled graph serves many runs at once. Each brings its own GraphRun, in the config.
+const RUN = Symbol("run");
 
-/** Makes a node or an edge of a function that takes the run, as the steps do. */
+export const withGraphRun = <C extends RunConfig>(config: C, run: GraphRun): C => ({
+  ...config,
+  configurable: { ...config.configurable, [RUN]: run },
+});
+
+/** Makes a node or an edge of a function that takes the run first, as the steps do. */
 export const bindRun =
-  (runOf: RunOf) =>
   <T>(step: (run: GraphRun, state: State) => Promise<T>) =>
   async (state: State, config: LangGraphRunnableConfig): Promise<T> => {
-    const run = runOf(config);
+    const run = (config.configurable as { [RUN]: GraphRun })[RUN];
+    // The nodes run one at a time, so the run holds the config of the current one.
+    run.config = run.ownSignal ? { ...config, signal: run.ownSignal } : config;
     run.onState?.(state);
     try {
-      return await step(run, state);
+      const update = await step(run, state);
+      // A stopped step would store "the run was stopped" for calls that a resume can still run, or find in the log.
+      config.signal?.throwIfAborted();
+      return update;
     } catch (thrown) {
-      const error = pauseOr(thrown);
+      const error = unwrapPause(thrown);
       throw error instanceof ToolLoopError ? withHistory(error, state.messages, state.rounds) : error;
     }
   };
 
-/** What ToolNode needs for the next calls that may run together: a reply that holds only them, and guarded tools. */
-export async function nextBatch(run: GraphRun, given: State) {
+/** The update of the node `model`. */
+export async function beginRound(run: GraphRun, state: State, ask: (history: BaseMessage[]) => Promise<BaseMessage>) {
+  const { history, updates } = await closeOpenCalls(run, state);
+  let update: Partial<State>;
+  try {
+    const given = await ask(history);
+    const reply = checkpointerOf(run.config) ? storableReply(given) : given;
+    Object.assign(run.thread, { isReplyNew: true, resume: undefined });
+    const plan = await draftPlan(run, reply);
+    const last = state.messages.at(-1);
+    update = {
+      messages: changesBetween(state.messages, [...history, reply]),
+      rounds: last?.type === "tool" || isReminder(last) ? state.rounds + 1 : 1,
+      ...(plan && { plan }),
+      ...(state.alone.length > 0 && { alone: [] }),
+      ...(state.output !== undefined && { output: undefined }),
+    };
+  } catch (error) {
+    // The thread must remember what the content filter refused, and a node that throws stores nothing.
+    if (!(error instanceof ToolLoopError) || error.code !== "filtered_reply") throw error;
+    run.failure = error;
+    update = { messages: changesBetween(state.messages, markFiltered(history, error)) };
+  }
+  return updates.length > 0 ? [...updates, update].map((each) => new Command({ update: each })) : update;
+}
+
+/** The update that turns one history into another, for LangGraph's reducer. */
+function changesBetween(before: BaseMessage[], after: BaseMessage[]): BaseMessage[] {
+  let same = 0;
+  while (same < before.length && before[same] === after[same]) same++;
+  return [...before.slice(same).map(({ id }) => new RemoveMessage({ id: id! })), ...after.slice(same)];
+}
+
+/** A new question may follow a pause, a stop or a crash. A call that ran gets its outcome from the log. */
+async function closeOpenCalls(run: GraphRun, state: State) {
+  const { reply, open } = latestRound(state.messages);
+  const log = open.length > 0 ? openCallLog(run, reply!, run.thread) : undefined;
+  const writes = { state, written: new Map() };
+  const [found, updates]: [BaseMessage[], Fields[]] = [[], []];
+  for (const call of log ? open : []) {
+    const outcome = await log!.findOutcome(call, { willRun: false });
+    if (!outcome) continue;
+    const followed = isCommand(outcome) ? await followCommand(run, call, outcome, writes) : { result: outcome };
+    const { messages = [], ...update } = followed.update ?? {};
+    found.push(withResultId(followed.result, reply), ...messages);
+    if (followed.update) updates.push(update);
+  }
+  const index = state.messages.indexOf(reply!) + 1;
+  return {
+    history: withCallsClosed(found.length > 0 ? state.messages.toSpliced(index, 0, ...found) : state.messages),
+    updates,
+  };
+}
+
+type NodeOutput = { messages: BaseMessage[] } | (Command | { messages: BaseMessage[] })[];
+type RunToolNode = (tools: Tool[], input: { messages: BaseMessage[] }) => Promise<NodeOutput>;
+
+/**
+ * The update of the node `tools`. With a call log, one step runs batch after batch, since the log keeps
+ * each result. Without one, a step runs one batch, so that the state has its results if a later call throws.
+ */
+export async function runBatches(run: GraphRun, given: State, runToolNode: RunToolNode): Promise<unknown> {
+  requireNodeParts(run.config);
   const migrated = fromVersion1(given);
   const state = migrated ?? given;
   const { reply, open } = latestRound(state.messages);
   // The edges lead here only with verdicts, but updateState can lead anywhere.
-  const ready = awaitsVerdict(run, state) ? [] : open;
-  const [calls = []] = inBatches(run, ready, (call) => !mayHaveEffects(run, call) && !state.alone.includes(call.id));
-  const batch = new Map((await checkAsPlanned(run, state, calls)).map((planned) => [planned.call.id, planned]));
+  if (open.length === 0 || awaitsVerdict(run, state)) return {};
+  const batches = inBatches(run, open, (call) => !mayHaveEffects(run, call) && !state.alone.includes(call.id));
+  const needsLog = batches.length > 1 || mayHaveEffects(run, open[0]!);
+  const log = needsLog ? openCallLog(run, reply!, run.thread) : undefined;
+  const revised = !migrated && (await applyLateVerdict(run, state, log));
+  if (revised) return { plan: revised };
 
+  const results: BaseMessage[] = [];
+  const check = checkerOfPlan(run, state);
+  const carried = migrated && { plan: migrated.plan };
+  for (const calls of batches) {
+    const sofar = { ...state, messages: [...state.messages, ...results] };
+    const invoke = guardBatch(run, sofar, reply!, await check(calls), log);
+    const tools = [...new Set(calls.map(({ name }) => name))].map((name) => ({ name, invoke }) as unknown as Tool);
+    const asking = new AIMessage({
+      tool_calls: calls.map(({ id, name, args }) => ({ id, name, args: asRecord(args) })),
+    });
+    const output = await runToolNode(tools, { messages: [asking] });
+    // A Command changed the state, which later calls must see. So the step ends here.
+    if (Array.isArray(output)) return [new Command({ update: { ...carried, messages: results } }), ...output];
+    results.push(...output.messages);
+    if (!log || log.endsStep || run.config.signal?.aborted) break;
+  }
+  return { ...carried, messages: results };
+}
+
+/** The function that ToolNode calls in place of each tool of the batch. It hands the call to `runTool`. */
+function guardBatch(run: GraphRun, state: State, reply: BaseMessage, batch: Planned[], log: CallLog | undefined) {
   const { rounds: _rounds, plan: _plan, alone: _alone, output: _output, ...visible } = state;
-  const forTools = { ...visible, messages: [...state.messages] };
-  const writes = { state: visible, written: new Map<string, unknown[]>() };
-  if (reply && run.pausesForVerdict) dropRepeatedVerdict(run.config, reply);
+  const writes = { state: visible, written: new Map() };
   const forThread = <M extends BaseMessage>(message: M) =>
     checkpointerOf(run.config) ? storableMessage(message) : message;
 
   async function answer(planned: Planned): Promise<ToolMessage | Command> {
     let followed: Followed | undefined;
-    const host = {
-      state: forTools,
-      letsThrough: isPause,
-      follow: async (command: object, allowed: Allowed) =>
-        (followed = await followCommand(run, allowed, command as Command, writes)).result,
-    };
-    const told = await startOnce(run, reply!, planned, (claimed) => runTool(run, claimed, host));
-    if (followed?.leaving) {
+    const message = await runTool(run, planned, {
+      state: visible,
+      log,
+      shouldRethrow: isPause,
+      followCommand: async (command) => (followed = await followCommand(run, planned.call, command, writes)).result,
+    });
+    if (followed?.forParent) {
       // With no parent, LangGraph would end the run as if all were well.
-      if (run.config.configurable?.checkpoint_ns.includes("|")) return followed.leaving;
+      if (run.config.configurable?.checkpoint_ns.includes("|")) return followed.forParent;
       throw new ToolLoopError("interrupted", "A tool returned a Command for the parent graph, but there is none.");
     }
-    const result = withMessageId(forThread(told), resultId(reply, planned.call.id));
-    const carriesPlan = migrated && planned.call.id === calls[0]!.id;
-    if (!followed?.update && !carriesPlan) return result;
+    const result = withResultId(forThread(message), reply);
+    if (!followed?.update) return result;
     // The result comes last, so that the rest is not taken for a new question. The model node moves it up to its call.
-    const messages = [...(followed?.update?.messages ?? []).map(forThread), result];
-    return new Command({ update: { ...followed?.update, ...(carriesPlan && { plan: state.plan }), messages } });
+    return new Command({
+      update: { ...followed.update, messages: [...followed.update.messages.map(forThread), result] },
+    });
   }
 
-  const invoke = ({ id }: ToolCall) =>
-    answer(batch.get(id!)!).catch((error: unknown) => {
+  const byId = new Map(batch.map((planned) => [planned.call.id, planned]));
+  return ({ id }: ToolCall) =>
+    answer(byId.get(id!)!).catch((error: unknown) => {
       if (!isPause(error)) throw error;
-      // LangGraph gives a step's answers out in the order in which it is asked, and calls that run
-      // together ask in any order. So this one stays open, and runs again in a step of its own.
-      if (batch.size > 1) return new Command({ update: { alone: [id] } });
+      // LangGraph hands out a step's resume values in the order in which they are asked for, and calls that
+      // run together ask in any order. So this call stays open, and runs again in a batch of its own.
+      if (batch.length > 1) return new Command({ update: { alone: [id] } });
       throw isGraphBubbleUp(error) ? error : withHistory(error, state.messages, state.rounds);
     });
-  const names = new Set(calls.map(({ name }) => name));
-  return {
-    tools: [...names].map((name) => ({ name, invoke }) as unknown as StructuredToolInterface),
-    input: {
-      messages: [
-        new AIMessage({ tool_calls: calls.map(({ id, name, args }) => ({ id, name, args: asRecord(args) })) }),
-      ],
-    },
-  };
 }

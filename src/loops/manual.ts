@@ -1,7 +1,8 @@
 import type { Fields } from "../support/json.js";
+import type { RunConfig } from "../tools/guard.js";
 import { askModel } from "./ask-model.js";
 import { decideNext } from "./decide-next.js";
-import type { RunConfig, RunOptions, RunResult } from "./options.js";
+import type { RunOptions, RunResult } from "./options.js";
 import { planCalls } from "./plan-calls.js";
 import { runTool } from "./run-tool.js";
 import { withRun } from "./with-run.js";

@@ -1,129 +1,157 @@
-import type { BaseMessage, ToolCall } from "@langchain/core/messages";
-import { GraphInterrupt } from "@langchain/langgraph";
-import { type AgentMiddleware, ToolInvocationError, createMiddleware } from "langchain";
-import { reasonOf } from "../errors.js";
-import { latestRound } from "../messages/history.js";
-import { type Call, normalize } from "../messages/normal.js";
-import { sleep } from "../support/abort.js";
-import { type Fields, stableJson } from "../support/json.js";
-import { startOnce } from "../threads/call-log.js";
+import { type BaseMessage, RemoveMessage, type ToolCall } from "@langchain/core/messages";
+import { type Command, REMOVE_ALL_MESSAGES, getConfig, isCommand } from "@langchain/langgraph";
+import { type AgentMiddleware, MiddlewareError, ToolInvocationError, createMiddleware } from "langchain";
+import { isPause, reasonOf } from "../errors.js";
+import { toMessage } from "../messages/build.js";
+import { type Round, latestRound, withCallsClosed } from "../messages/history.js";
+import type { Call } from "../messages/normal.js";
+import { type Fields, asRecord, stableJson } from "../support/json.js";
+import { openCallLog } from "../threads/call-log.js";
+import { updateOf } from "../threads/command.js";
 import { storableMessage } from "../threads/storable.js";
-import { type Tool, isTool, pauseOr } from "../tools/guard.js";
-import { failure, toResult } from "../tools/result.js";
-import { checkpointerOf, isPause } from "../upstream.js";
-import { type Guard, createGuard } from "./create-run.js";
-import { GUARD_OPTIONS, type GuardOptions, type RunConfig, checkOptions } from "./options.js";
-import { type Allowed, type Planned, planCalls } from "./plan-calls.js";
+import type { Outcome } from "../tools/call.js";
+import {
+  type Guard,
+  type GuardOptions,
+  type Planned,
+  type RunConfig,
+  type Tool,
+  createGuard,
+  isRepeatable,
+  isTool,
+  mayHaveEffects,
+} from "../tools/guard.js";
+import { errorMessage, resultMessage } from "../tools/result.js";
+import { checkpointerOf, requireNodeParts, survivePoolErrors } from "../upstream.js";
+import { type Attempts, CallOrder } from "./call-order.js";
+import { GUARD_OPTIONS, checkOptions } from "./options.js";
+import { planCalls } from "./plan-calls.js";
 import { type Host, runTool } from "./run-tool.js";
 
-/** The tool guard and the call order of our loops, for `createAgent`. List it before retry middleware. */
+/** The tool guard, the call order and the call log of our loops, for `createAgent`. List it before retry middleware. */
 export function guardMiddleware<Context = Fields>(options: GuardOptions<Context> = {}): AgentMiddleware {
   checkOptions(options, GUARD_OPTIONS);
   const settings = createGuard(options as GuardOptions, [], {});
+  /** For each reply that came in a run which is still going: the tools that the model was offered. */
   const offered = new WeakMap<BaseMessage, Tool[]>();
+  const orders = new WeakMap<BaseMessage, CallOrder>();
 
   return createMiddleware({
     name: "guardMiddleware",
 
+    beforeAgent(state, runtime) {
+      survivePoolErrors(checkpointerOf(runtime));
+      return closeOpenCalls({ ...settings, config: runtime as RunConfig }, state.messages);
+    },
+
     async wrapModelCall(request, handler) {
+      survivePoolErrors(checkpointerOf(request.runtime));
       const reply = await handler(request);
       offered.set(reply, request.tools.filter(isTool));
       return reply;
     },
 
-    wrapToolCall(request, handler) {
+    async wrapToolCall(request, handler) {
       const { toolCall, tool, state, runtime } = request;
-      const reply = latestRound(state.messages).reply!;
+      requireNodeParts(runtime);
+      survivePoolErrors(checkpointerOf(runtime));
+      const { reply, open } = latestRound(state.messages) as Round & { reply: BaseMessage };
       const others = (offered.get(reply) ?? []).filter(({ name }) => name !== tool?.name);
-      const guard = {
+      const guard: Guard = {
         ...settings,
         tools: isTool(tool) ? [tool, ...others] : others,
         config: runtime as RunConfig,
+        // Middleware is not told which run it is in. The question stands for the run.
+        runId: state.messages.findLast(({ type }) => type === "human")?.id,
       };
       const call = { id: toolCall.id!, name: toolCall.name, args: toolCall.args };
+      const log = openCallLog(guard, reply, { isReplyNew: offered.has(reply) });
+      if (!orders.has(reply)) {
+        orders.set(
+          reply,
+          new CallOrder(reply, open, offered.has(reply) ? undefined : log, getConfig()?.maxConcurrency),
+        );
+      }
 
-      return inTurn(guard, reply, call, (planned) =>
-        startOnce(guard, reply, planned, async (claimed) => {
-          // Also for a tool that later middleware would supply: it would run unchecked.
-          if ("refusal" in claimed) return runTool(guard, claimed, { state });
-          const thrown = new Set<unknown>();
-          try {
-            return await handler({ ...request, tool: guardedTool(guard, reply, claimed, thrown) });
-          } catch (error) {
-            // Thrown on, so that retry middleware sees it wherever it stands. createAgent makes its message the result.
-            if (isPause(error) || !thrown.has(error)) throw error;
-            const message = failure(guard, call, reasonOf(error)).text;
-            throw Object.assign(new ToolInvocationError(error, toolCall), { message });
-          }
-        }),
-      );
+      return orders.get(reply)!.inTurn(guard, call, async (planned, attempts) => {
+        const host = { state, log: mayHaveEffects(guard, call) ? log : undefined };
+        // This also refuses a tool that only later middleware would supply: it would run unchecked.
+        if (planned.kind === "refused") return runOnce(guard, planned, host, attempts);
+        const invoke = async ({ args }: ToolCall, { state, ...config }: RunConfig & Pick<Host, "state">) => {
+          // Later middleware may have changed the arguments, which are then checked and approved again.
+          const isSame = args === call.args || stableJson(args) === stableJson(call.args);
+          const [checked] = isSame ? [planned] : (await planCalls(guard, reply, [{ ...call, args }])).flat();
+          return runOnce({ ...guard, config }, checked!, { ...host, state }, attempts);
+        };
+        const guarded = new Proxy(planned.tool, {
+          get: (own, key) => (key === "invoke" ? invoke : Reflect.get(own, key)),
+        });
+        const result = await handler({ ...request, tool: guarded });
+        // Later middleware may have turned these into a result, which must not be stored.
+        if (attempts.failure) throw attempts.failure;
+        runtime.signal?.throwIfAborted();
+        return result;
+      });
     },
   }) as AgentMiddleware;
 }
 
-/** What later middleware and createAgent see in place of the tool. It adds what the tool throws to `thrown`. */
-function guardedTool(guard: Guard, reply: BaseMessage, planned: Allowed, thrown: Set<unknown>): Tool {
-  async function invoke({ args }: ToolCall, { state, ...config }: RunConfig & Pick<Host, "state">) {
-    // Later middleware may have changed the arguments, which are then checked and approved anew.
-    const isSame = args === planned.call.args || stableJson(args) === stableJson(planned.call.args);
-    const changed = { id: planned.call.id, name: planned.tool.name, args };
-    const [checked] = isSame ? [planned] : (await planCalls(guard, reply, [changed])).flat();
-    let command: object | undefined;
-    const result = await runTool({ ...guard, config }, checked!, {
-      state,
-      letsThrough: (error) => Boolean(thrown.add(error)),
-      follow: async (returned) => ((command = returned), toResult(guard, planned, "(a Command)")),
-    });
-    return command ?? (checkpointerOf(config) ? storableMessage(result) : result);
+/** Runs the call. Retry middleware may come here again, but only a read-only or idempotent tool runs again. */
+async function runOnce(guard: Guard, planned: Planned, host: Host, attempts: Attempts): Promise<Outcome> {
+  if (attempts.failure) throw attempts.failure;
+  if (attempts.outcome) return attempts.outcome;
+  const mayRepeat = planned.kind === "refused" || isRepeatable(planned.tool, guard.trustHints);
+  const thrown: unknown[] = [];
+  let command: Command | undefined;
+  const result = await runTool(guard, planned, {
+    ...host,
+    followCommand: (returned) => ((command = returned), resultMessage(guard, planned, "(a Command)")),
+    shouldRethrow: (error) => isPause(error) || (thrown.push(error) > 0 && mayRepeat),
+  }).catch((error: unknown) => {
+    if (thrown.includes(error)) return errorMessage(guard, planned.call, reasonOf(error));
+    // This is not the tool's error but the run's, such as thread_conflict.
+    if (!isPause(error)) attempts.failure = error;
+    throw error;
+  });
+  guard.config.signal?.throwIfAborted();
+  const outcome = command ?? (checkpointerOf(guard.config) ? storableMessage(result) : result);
+  if (!mayRepeat) attempts.outcome = outcome;
+  if (thrown.length > 0) throw asHandledError(thrown[0], planned.call, result.text);
+  return outcome;
+}
+
+/**
+ * To other middleware, this is the tool's own error, with its class and its fields. If none of them handles it,
+ * createAgent finds a ToolInvocationError as its cause, and makes `text` the result instead of ending the run.
+ */
+function asHandledError(error: unknown, { id, name, args }: Call, text: string): Error {
+  const invocation = Object.assign(new ToolInvocationError(error, { id, name, args: asRecord(args) }), {
+    message: text,
+  });
+  const wrapper = MiddlewareError.wrap(invocation, "guardMiddleware");
+  if (!(error instanceof Error)) return invocation;
+  return new Proxy(error, {
+    has: (own, key) => key in own || key in wrapper,
+    get: (own, key) => Reflect.get(key === "cause" || !(key in own) ? wrapper : own, key),
+  });
+}
+
+/** A stop or a crash leaves calls open, and DeepSeek would refuse every later question. */
+async function closeOpenCalls(guard: Guard, messages: BaseMessage[]) {
+  const { reply, open } = latestRound(messages);
+  const log = reply && openCallLog(guard, reply, {});
+  if (!log) return undefined;
+  const [found, update]: [BaseMessage[], Fields] = [[], {}];
+  for (const call of open) {
+    const outcome = await log.findOutcome(call, { willRun: false });
+    const { messages: added = [], ...others } = isCommand(outcome) ? updateOf(outcome) : { messages: outcome };
+    found.push(...[added].flat().map(toMessage));
+    Object.assign(update, others);
   }
-  return new Proxy(planned.tool, { get: (tool, key) => (key === "invoke" ? invoke : Reflect.get(tool, key)) });
-}
-
-// createAgent starts all calls of a reply at once. Here they wait, are planned together, and go a batch at a time.
-
-interface Waiting {
-  call: Call;
-  guard: Guard;
-  /** Lets the call go, and settles as it does. */
-  start(planned: Planned): Promise<unknown>;
-  cancel(error: unknown): void;
-}
-
-const queues = new WeakMap<BaseMessage, { waiting: Waiting[]; done: Promise<void> }>();
-
-/** Runs `work` when it is this call's turn. It runs in the caller's async context, by which interrupt() finds its task. */
-export function inTurn<T>(
-  guard: Guard,
-  reply: BaseMessage,
-  call: Call,
-  work: (planned: Planned) => Promise<T>,
-): Promise<T> {
-  const queue = queues.get(reply) ?? { waiting: [], done: Promise.resolve() };
-  queues.set(reply, queue);
-  const running: Promise<T> = new Promise<Planned>((resolve, cancel) => {
-    queue.waiting.push({ call, guard, cancel, start: (planned) => (resolve(planned), running) });
-  }).then(work);
-  // The other calls arrive before a timer can fire. After a resume, those that had finished never do.
-  if (queue.waiting.length === 1)
-    queue.done = queue.done.then(() => sleep(0)).then(() => release(reply, queue.waiting.splice(0)));
-  return running;
-}
-
-async function release(reply: BaseMessage, waiting: Waiting[]): Promise<void> {
-  const byId = new Map(waiting.map((each) => [each.call.id, each]));
-  const inOrder = new Set([...normalize(reply).calls.flatMap(({ id }) => byId.get(id) ?? []), ...waiting]);
-  const guard = { ...waiting[0]!.guard, tools: [...new Set(waiting.flatMap((each) => each.guard.tools))] };
-  try {
-    for (const batch of await planCalls(
-      guard,
-      reply,
-      [...inOrder].map(({ call }) => call),
-    )) {
-      const ended = await Promise.allSettled(batch.map((planned) => byId.get(planned.call.id)!.start(planned)));
-      // A pause with no question of its own holds the later calls back until the resume.
-      if (ended.some((each) => each.status === "rejected" && isPause(each.reason))) throw new GraphInterrupt([]);
-    }
-  } catch (error) {
-    for (const each of waiting) each.cancel(pauseOr(error));
-  }
+  const closed = withCallsClosed(
+    found.length > 0 ? messages.toSpliced(messages.indexOf(reply) + 1, 0, ...found) : messages,
+  );
+  return closed === messages
+    ? undefined
+    : { ...update, messages: [new RemoveMessage({ id: REMOVE_ALL_MESSAGES }), ...closed] };
 }

@@ -1,33 +1,11 @@
 import type { BaseLanguageModelInput } from "@langchain/core/language_models/base";
-import {
-  type BaseMessage,
-  type BaseMessageLike,
-  SystemMessage,
-  type ToolCall,
-  type UsageMetadata,
-} from "@langchain/core/messages";
-import type { RunnableConfig, RunnableInterface, RunnableToolLike } from "@langchain/core/runnables";
+import { type BaseMessage, type BaseMessageLike, SystemMessage, type UsageMetadata } from "@langchain/core/messages";
+import type { RunnableInterface, RunnableToolLike } from "@langchain/core/runnables";
 import { type InteropZodType, isInteropZodSchema } from "@langchain/core/utils/types";
-import type { ModelEvent } from "../deepseek/reply.js";
-import { ToolLoopError, nearestName } from "../errors.js";
+import { invalidOptions } from "../errors.js";
 import { type Fields, isRecord } from "../support/json.js";
-import type { ServerTool, Tool } from "../tools/guard.js";
-
-type Awaitable<T> = T | Promise<T>;
-
-/** A call that passed its checks. `args` are what the tool gets, after the schema's defaults and transforms. */
-export type ValidCall = ToolCall & { id: string };
-
-/** Tokens and retries; the start of each call; and each reply and each result, as soon as it is finished. */
-export type LoopEvent = ModelEvent | { type: "call"; call: ValidCall } | { type: "message"; message: BaseMessage };
-
-/** LangChain's usual config. `context` is yours: the user, the tenant, a database. */
-export type RunConfig<Context = Fields> = RunnableConfig & { context?: Context };
-
-/** Only `true` lets the call run. The model is told the `reason` of a refusal. */
-export type Verdict = boolean | { reason: string };
-
-export type Approve<Context = Fields> = (call: ValidCall, config: RunConfig<Context>) => Awaitable<Verdict>;
+import type { Awaitable, GuardOptions, LoopEvent, RunConfig, ServerTool, Tool } from "../tools/guard.js";
+import { nearestName } from "../tools/stray-keys.js";
 
 /** `config.system` is the system prompt, which is put before what this returns. */
 export type Prepare<Context = Fields> = (
@@ -39,17 +17,6 @@ export interface Progress {
   messages: BaseMessage[];
   usage: UsageMetadata | undefined;
   rounds: number;
-}
-
-export interface GuardOptions<Context = Fields> {
-  /** Milliseconds for one call. Default 120,000. */
-  toolTimeout?: number;
-  /** Characters of one result that the model sees. Default 100,000. */
-  maxResultLength?: number;
-  /** Asked about each valid call that is not read-only, before any call of its reply runs. */
-  approve?: Approve<Context>;
-  /** The MCP tools whose hints about themselves are believed, or `true` for all. Default: none. */
-  trustHints?: boolean | readonly string[];
 }
 
 export interface LoopOptions<Output = unknown, Context = Fields> extends GuardOptions<Context> {
@@ -124,34 +91,29 @@ const CONFIG_KEYS = "context configurable callbacks tags metadata runName runId 
 /** Where an option that is real, but not here, belongs. */
 const ELSEWHERE = new Map([
   ...CONFIG_KEYS.map((key) => [key, "It goes in the config, which is the second argument of a run."] as const),
-  ...["checkpointer", "store", "stateSchema"].map((key) => [key, "Only createGraph takes it."] as const),
+  ...["checkpointer", "compact", "store", "stateSchema"].map((key) => [key, "Only createGraph takes it."] as const),
   ...["messages", "signal"].map((key) => [key, "Give it to invoke or stream."] as const),
   ["onEvent", "Use a stream mode in its place."],
 ]);
 
-const invalid = (message: string) => new ToolLoopError("invalid_options", message);
-
 /** A mistyped `approve` would let every call run, so nothing unknown is let through. */
 export function checkOptions(options: unknown, rules: OptionRules): void {
-  if (!isRecord(options)) throw invalid("The options must be an object, such as { model, tools, messages }.");
+  if (!isRecord(options)) throw invalidOptions("The options must be an object, such as { model, tools, messages }.");
   for (const [name, value] of Object.entries(options)) {
     if (!Object.hasOwn(rules, name)) {
       const advice = ELSEWHERE.get(name) ?? `Did you mean "${nearestName(name, Object.keys(rules)).name}"?`;
-      throw invalid(`There is no option "${name}" here. ${advice} The options are: ${Object.keys(rules).join(", ")}.`);
+      throw invalidOptions(
+        `There is no option "${name}" here. ${advice} The options are: ${Object.keys(rules).join(", ")}.`,
+      );
     }
     const [expected, test] = rules[name]!;
-    if (value !== undefined && !test(value)) throw invalid(`${name} must be ${expected}.`);
+    if (value !== undefined && !test(value)) throw invalidOptions(`${name} must be ${expected}.`);
   }
 }
 
-/** A config may hold keys of LangGraph's or of the user's, so only a misplaced or mistyped one is refused. */
+/** A config may hold any key. One of our own options is refused, since it would have no effect there. */
 export function checkConfig(config: unknown): void {
-  if (!isRecord(config)) throw invalid("The config must be an object, such as { context }.");
-  for (const key of Object.keys(config)) {
-    if (key === "signal" || CONFIG_KEYS.includes(key)) continue;
-    const { name, isClose } = nearestName(key, [...CONFIG_KEYS, ...Object.keys(RUN_OPTIONS)]);
-    if (!isClose) continue;
-    const where = name! in RUN_OPTIONS ? ", among the options and not in the config" : "";
-    throw invalid(`The config has no key "${key}". Did you mean "${name}"${where}?`);
-  }
+  if (!isRecord(config)) throw invalidOptions("The config must be an object, such as { context }.");
+  const misplaced = Object.keys(config).find((key) => key !== "signal" && Object.hasOwn(RUN_OPTIONS, key));
+  if (misplaced) throw invalidOptions(`"${misplaced}" goes among the options, and not in the config.`);
 }

@@ -1,25 +1,18 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { ensureConfig, getCallbackManagerForConfig } from "@langchain/core/runnables";
-import { ToolLoopError } from "../errors.js";
-import { toMessage } from "../messages/build.js";
+import { ToolLoopError, callbackFailure, isPause } from "../errors.js";
+import { errorResult, toMessage } from "../messages/build.js";
 import { requireSendable } from "../messages/check.js";
-import { usageOf } from "../messages/history.js";
+import { latestRound, markFiltered, usageOf } from "../messages/history.js";
+import { MODEL_TEXTS } from "../messages/model-texts.js";
 import { normalizeAll } from "../messages/normal.js";
 import { withUnusableCallsAnswered } from "../messages/repair.js";
 import { onAbort } from "../support/abort.js";
-import { withoutCheckpointer } from "../upstream.js";
-import { type Run, callbackFailure, createRun } from "./create-run.js";
+import type { LoopEvent, RunConfig } from "../tools/guard.js";
+import { withCheckpointer } from "../upstream.js";
+import { type Run, createRun } from "./create-run.js";
 import type { Answer } from "./decide-next.js";
-import {
-  type LoopEvent,
-  RUN_OPTIONS,
-  type RunConfig,
-  type RunOptions,
-  type RunResult,
-  checkConfig,
-  checkOptions,
-} from "./options.js";
-import { withHistory } from "./with-history.js";
+import { RUN_OPTIONS, type RunOptions, type RunResult, checkConfig, checkOptions } from "./options.js";
 
 /** A loop adds to `messages` as it goes, and ends with an answer or a throw. */
 type Loop = (run: Run, messages: BaseMessage[]) => Promise<Answer>;
@@ -38,21 +31,14 @@ export async function withRun<Output, Context>(
   const firstAdded = messages.length;
   const rounds = () => messages.slice(firstAdded).filter(({ type }) => type === "ai").length;
 
-  // In a node or a tool of another graph, this takes over that graph's callbacks, context and signal.
-  const { runId, runName = name, ...config } = withoutCheckpointer(ensureConfig(givenConfig as RunConfig));
+  // In a node or a tool of another graph, this takes over that graph's callbacks, context and signal, but not its thread.
+  const { runId, runName = name, ...config } = withCheckpointer(ensureConfig(givenConfig as RunConfig), undefined);
   const { signal, emit, stopListening } = listen(options, config);
   const manager = await getCallbackManagerForConfig(config);
   const chain = { lc: 1, type: "not_implemented" as const, id: ["deepseek_tool_loop", name] };
+  const unset = [undefined, undefined, undefined] as const;
   const trace = manager?.handlers.length
-    ? await manager.handleChainStart(
-        chain,
-        { messages: [...messages] },
-        runId,
-        undefined,
-        undefined,
-        undefined,
-        runName,
-      )
+    ? await manager.handleChainStart(chain, { messages: [...messages] }, runId, ...unset, runName)
     : undefined;
 
   try {
@@ -96,4 +82,26 @@ function listen({ signal, onEvent }: RunOptions, config: RunConfig) {
     }
   };
   return { signal: controller.signal, emit: onEvent && emit, stopListening: () => stops.forEach((stop) => stop()) };
+}
+
+const CANNOT_PAUSE = "A call paused or left the run before an answer. Use createGraph, with a checkpointer.";
+
+const WHY_OPEN: Partial<Record<ToolLoopError["code"], string>> = {
+  max_rounds: MODEL_TEXTS.roundLimit,
+  interrupted: MODEL_TEXTS.leftOpen,
+};
+
+/** Gives the error that ended a run its usage, and a history that can be sent again: every call has a result. */
+export function withHistory(thrown: unknown, messages: readonly BaseMessage[], rounds: number): unknown {
+  const error = isPause(thrown) ? new ToolLoopError("interrupted", CANNOT_PAUSE, { cause: thrown }) : thrown;
+  if (!(error instanceof ToolLoopError)) return error;
+  // If the given history was invalid, it comes back unchanged, so that the caller can find the fault.
+  const open = rounds > 0 ? latestRound(messages).open : [];
+  error.messages = [
+    ...messages,
+    ...open.map((call) => errorResult(call, WHY_OPEN[error.code] ?? MODEL_TEXTS.stoppedBefore)),
+  ];
+  if (error.code === "filtered_reply") error.messages = markFiltered(error.messages, error);
+  error.usage = usageOf(messages, rounds);
+  return error;
 }

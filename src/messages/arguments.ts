@@ -1,7 +1,10 @@
+import { type JSONVisitor, printParseErrorCode, visit } from "jsonc-parser";
 import { type Fields, excerpt, isRecord } from "../support/json.js";
 
 const MAX_ARGUMENT_DEPTH = 100;
+const MAX_FILE_DEPTH = 1000;
 
+export const NOT_OBJECT = "they are not a JSON object";
 export const NOT_JSON = "they are not valid JSON";
 
 /** A call's arguments; or, when they cannot be used, their text and the reason. */
@@ -16,66 +19,61 @@ export function parseArguments(text: string): Arguments {
   } catch {
     return { args: text, error: NOT_JSON };
   }
-  if (!isRecord(args)) return { args: text, error: "they are not a JSON object" };
+  if (!isRecord(args)) return { args: text, error: NOT_OBJECT };
   const error = findLoss(text);
   return error ? { args: text, error } : { args };
 }
 
+/** Visits a JSON text until a visitor calls `stop`, and gives the value that it stopped with. */
+function visitUntil<T>(json: string, visitorOf: (stop: (found: T) => never) => JSONVisitor): T | undefined {
+  const outcome: { found?: T } = {};
+  const stop = (found: T) => {
+    throw Object.assign(outcome, { found });
+  };
+  try {
+    visit(json, visitorOf(stop), { disallowComments: true });
+  } catch (thrown) {
+    if (thrown !== outcome) throw thrown;
+  }
+  return outcome.found;
+}
+
 // A checkpoint turns {"lc": 1, "type": "constructor"} into an object, or fails to load.
-const REVIVED = /"(constructor|secret|not_implemented|undefined)"/;
-const TOKEN = /"[^"]*"(\s*:)?|[{}[\]]|-?\d[\d.eE+-]*/g;
+const REVIVED_TYPE = /"(constructor|secret|not_implemented|undefined)"/;
 
-/** The strings, keys, brackets and numbers of valid JSON. Read a string's text from `json`, by its index. */
-export const scanJson = (json: string) =>
-  // With no escaped quote left, a string is whatever stands between two quotes.
-  json.replaceAll("\\\\", "__").replaceAll('\\"', "__").matchAll(TOKEN);
-
-/** Follows the nesting of valid JSON, and the keys that each open object has so far. */
-class Keys {
-  last = "";
-  private readonly open: Set<string>[] = [];
-
-  constructor(private readonly json: string) {}
-
-  get depth(): number {
-    return this.open.length;
-  }
-
-  /** True when the token is a key that its object has already. */
-  isRepeat({ 0: token, 1: colon, index }: RegExpExecArray): boolean {
-    if (token === "{" || token === "[") this.open.push(new Set());
-    else if (token === "}" || token === "]") this.open.pop();
-    if (!colon) return false;
-    this.last = JSON.parse(this.json.slice(index, index + token.length - colon.length));
-    const keys = this.open.at(-1)!;
-    return keys.size === keys.add(this.last).size;
-  }
+/** Looks in valid JSON for what JSON.parse would change silently. A file has other limits than arguments. */
+export function findLoss(json: string, inFile?: { onRoundedNumber(literal: string, offset: number): void }) {
+  const maxDepth = inFile ? MAX_FILE_DEPTH : MAX_ARGUMENT_DEPTH;
+  const openKeys: Set<string>[] = [];
+  let lastKey = "";
+  return visitUntil<string>(json, (stop) => {
+    const open = () => {
+      if (openKeys.push(new Set()) > maxDepth) stop(`they nest more than ${maxDepth} levels deep`);
+    };
+    const close = () => void openKeys.pop();
+    return {
+      onObjectBegin: open,
+      onArrayBegin: open,
+      onObjectEnd: close,
+      onArrayEnd: close,
+      onObjectProperty(key) {
+        if (openKeys.at(-1)!.has(key)) stop(`the key "${excerpt(key, 60)}" appears twice`);
+        openKeys.at(-1)!.add((lastKey = key));
+      },
+      onLiteralValue(value, offset, length) {
+        if (typeof value !== "number") return;
+        const isStoredObject = !inFile && lastKey === "lc" && (value === 1 || value === 2) && REVIVED_TYPE.test(json);
+        if (isStoredObject) stop("LangChain would take them for one of its stored objects");
+        const literal = json.slice(offset, offset + length);
+        if (survivesParsing(literal)) return;
+        if (inFile) inFile.onRoundedNumber(literal, offset);
+        else stop(`the number ${excerpt(literal, 60)} cannot be passed on exactly`);
+      },
+    };
+  });
 }
 
-export function findRepeatedKey(json: string): string | undefined {
-  const keys = new Keys(json);
-  for (const match of scanJson(json)) if (keys.isRepeat(match)) return keys.last;
-  return undefined;
-}
-
-/** Looks in valid JSON for what JSON.parse would change without a word. */
-export function findLoss(json: string): string | undefined {
-  const keys = new Keys(json);
-  const namesRevivedType = REVIVED.test(json);
-  for (const match of scanJson(json)) {
-    if (keys.isRepeat(match)) return `the key "${excerpt(keys.last, 60)}" appears twice`;
-    if (keys.depth > MAX_ARGUMENT_DEPTH) return `they nest more than ${MAX_ARGUMENT_DEPTH} levels deep`;
-    const [token] = match;
-    if (!/^[-\d]/.test(token)) continue;
-    if (namesRevivedType && keys.last === "lc" && [1, 2].includes(Number(token))) {
-      return "LangChain would take them for one of its stored objects";
-    }
-    if (!survivesParsing(token)) return `the number ${excerpt(token, 60)} cannot be passed on exactly`;
-  }
-  return undefined;
-}
-
-export function survivesParsing(literal: string): boolean {
+function survivesParsing(literal: string): boolean {
   const value = Number(literal);
   const spelledOut = !/e/i.test(literal);
   if (spelledOut && literal.length <= 15) return true;
@@ -85,35 +83,25 @@ export function survivesParsing(literal: string): boolean {
 
 const significantDigits = (literal: string) => /[1-9](\d*[1-9])?/.exec(literal.replace(/e.*|\./gi, ""))?.[0];
 
-const SPACE = /[ \t\r\n]*/y;
-const LITERAL = /true|false|null|-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?/y;
 // oxlint-disable-next-line no-control-regex -- JSON forbids these in a string
-const STRING_PIECE = /[^"\\\0-\x1f]+|\\["\\/bfnrt]|\\u[\da-fA-F]{4}/y;
+const VALID_START = /^(?:"(?:[^"\\\0-\x1f]+|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*|true|false|null|-?\d+(?:\.\d+)?)?/;
 
 /** The index of the first character that is not JSON. Engines' own errors differ, and some give no place. */
 export function findJsonFault(text: string): number {
-  let at = 0;
-  const match = (pattern: RegExp) => {
-    pattern.lastIndex = at;
-    return pattern.test(text) && ((at = pattern.lastIndex), true);
-  };
-  const take = (mark: string) => match(SPACE) && text[at] === mark && ++at > 0;
-  const takeRestOfString = () => {
-    while (match(STRING_PIECE));
-    return text[at] === '"' && ++at > 0;
-  };
-
-  const closers: string[] = [];
-  for (;;) {
-    if (closers.at(-1) === "}" && !(take('"') && takeRestOfString() && take(":"))) return at;
-    const closer = take("{") ? "}" : take("[") ? "]" : undefined;
-    if (closer && !take(closer)) {
-      closers.push(closer);
-      continue;
-    }
-    if (!closer && !(take('"') ? takeRestOfString() : match(LITERAL))) return at;
-    while (closers.length > 0 && take(closers.at(-1)!)) closers.pop();
-    if (closers.length === 0) return (match(SPACE), at);
-    if (!take(",")) return at;
-  }
+  let depth = 0;
+  const fault = visitUntil<number>(text, (stop) => {
+    const open = (offset: number) => {
+      if (++depth > MAX_FILE_DEPTH) stop(offset);
+    };
+    const close = () => depth--;
+    const onError = (code: number, offset: number, length: number) => {
+      // The parser reports a whole token. If that could stand here, the fault is where it stops being valid.
+      const isInToken = /^(Invalid(?!Comment)|UnexpectedEndOf(?!Comment))/.test(printParseErrorCode(code));
+      const isWellPlaced =
+        isInToken && findJsonFault(`${text.slice(0, offset)} ${text[offset] === '"' ? '""' : "0"}`) > offset + 1;
+      stop(offset + (isWellPlaced ? VALID_START.exec(text.slice(offset, offset + length))![0].length : 0));
+    };
+    return { onObjectBegin: open, onArrayBegin: open, onObjectEnd: close, onArrayEnd: close, onError };
+  });
+  return fault ?? text.length;
 }

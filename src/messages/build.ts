@@ -8,7 +8,7 @@ import {
   ToolMessage,
 } from "@langchain/core/messages";
 import { type Fields, asRecord, asString } from "../support/json.js";
-import { copyMessage, setMessageId } from "../upstream.js";
+import { constructorFields } from "../upstream.js";
 import { type Call, type Turn, normalize } from "./normal.js";
 import { isLangChainMessage, unwrap } from "./shapes.js";
 
@@ -78,12 +78,16 @@ export const toMessage = (message: unknown, index?: number): BaseMessage =>
     ? (message as unknown as BaseMessage)
     : buildMessage(normalize(message, index), unwrap(message).fields);
 
-/** A copy with another message id, which LangGraph uses to tell messages apart. */
-export function withMessageId<M extends BaseMessage>(message: M, id: string): M {
-  const copy = copyMessage(message);
-  setMessageId(copy, id);
-  return copy;
+/** A message of the same class, with some of its fields changed. */
+export function copyMessage<M extends BaseMessage>(message: M, changes: Fields): M {
+  const fields = Object.entries({ ...constructorFields(message), ...(message as object), ...changes });
+  const given = fields.filter(([key, value]) => key !== "type" && !key.startsWith("lc_") && value !== undefined);
+  return new (message.constructor as new (fields: Fields) => M)(Object.fromEntries(given));
 }
+
+/** The reply with other calls in place of its own. */
+export const withCalls = (reply: BaseMessage, calls: Call[]) =>
+  buildMessage({ ...normalize(reply), calls }, unwrap(reply).fields);
 
 export const errorResult = ({ id, name }: { id?: string; name: string }, reason: string) =>
   new ToolMessage({ tool_call_id: id ?? "", name, status: "error", content: `Error: ${reason}` });

@@ -1,4 +1,5 @@
 import { type Fields, asRecord, asString, stableJson } from "../support/json.js";
+import { MODEL_TEXTS } from "./model-texts.js";
 import { type Turn, keepsParts } from "./normal.js";
 
 export interface Content {
@@ -34,7 +35,7 @@ export function convertContent({ role, text, parts, textParts }: Turn, canSee = 
     const sendable = canSee && (isResult || role === "user") && toMediaPart(part);
     if (sendable) return sendable;
     refused.push(part);
-    return textPart(`[${describePart(part)} is not shown, because the model cannot read it]`);
+    return textPart(MODEL_TEXTS.unreadablePart(describePart(part)));
   });
   const isPlainText = converted.every(({ type }) => type === "text") && !keepsParts(role, converted);
   return { content: isPlainText ? converted.map((part) => part.text).join("\n") : converted, refused };

@@ -1,7 +1,7 @@
 import type { UsageMetadata } from "@langchain/core/messages";
 import { type Fields, asArray, asRecord, asString, isRecord, tryParse } from "../support/json.js";
-import { MALFORMED_CHUNKS, constructorFields } from "../upstream.js";
-import { type Arguments, parseArguments } from "./arguments.js";
+import { constructorFields } from "../upstream.js";
+import { type Arguments, NOT_OBJECT, parseArguments } from "./arguments.js";
 import { type Shape, requireList, unwrap } from "./shapes.js";
 
 export type Call = { id: string; name: string } & Arguments;
@@ -146,8 +146,8 @@ function readCall(raw: unknown): Call {
 
 function readInvalidCall(call: Fields): Call {
   let args = asString(call.args);
-  // Joined chunks hold the text in quotes: see `lastChunk` in model/chunks.ts.
-  if (call.error === MALFORMED_CHUNKS) args = asString(tryParse(args)) || args;
+  // `lastChunk` in deepseek/chunks.ts puts the text in quotes, and LangChain then gives the error.
+  if (call.error !== NOT_OBJECT) args = asString(tryParse(args)) || args;
   const error = parseArguments(args).error ?? (asString(call.error) || "they could not be read");
   return { id: asString(call.id), name: asString(call.name), args, error };
 }

@@ -1,14 +1,13 @@
 import type { AIMessage, BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { type Fields, asArray, asRecord, isRecord } from "../support/json.js";
-import { buildMessage, callFields, errorResult } from "./build.js";
+import { buildMessage, callFields, copyMessage, errorResult } from "./build.js";
 import { type CheckOptions, type Problem, type Rule, checkMessages, requireSendable, sendableRole } from "./check.js";
 import { convertContent } from "./content.js";
+import { MODEL_TEXTS } from "./model-texts.js";
 import { type Turn, isCallBlock, normalize, normalizeAll } from "./normal.js";
 import { pairCalls, withUsableIds } from "./pairing.js";
 import { type Shape, unwrap } from "./shapes.js";
 import { explainBadArguments, toWire } from "./wire.js";
-
-const NO_RESULT = "This call was left without a result. It may or may not have run.";
 
 /** What is to change in one message. */
 interface Patch {
@@ -56,7 +55,9 @@ export function repairMessages<M>(
     const results = own.map((call) => ({ call, at: pairs[next++]!.answered ?? turns.length }));
     repaired.push(fix(index, { calls: own }));
     for (const { call, at } of results.toSorted((a, b) => a.at - b.at)) {
-      repaired.push(at < turns.length ? fix(at, { callId: call.id }) : pack(errorResult(call, NO_RESULT), turn.shape));
+      repaired.push(
+        at < turns.length ? fix(at, { callId: call.id }) : pack(errorResult(call, MODEL_TEXTS.leftOpen), turn.shape),
+      );
     }
   });
   if (repaired.length === 0) requireSendable([]);
@@ -109,11 +110,8 @@ function patchLangChain(original: Fields, { turn, content }: Patch): Fields {
 /** `fields` in the wrapping of `original`. Another role needs another class, so it is built anew. */
 function repack(original: unknown, fields: Fields, turn: Turn, hasNewRole: boolean): unknown {
   const { shape, role } = turn;
-  if (shape === "instance" && !hasNewRole) {
-    const own = Object.entries(fields).filter(([key]) => key !== "type" && !key.startsWith("lc_"));
-    const MessageClass = (original as BaseMessage).constructor as new (fields: Fields) => BaseMessage;
-    return new MessageClass(Object.fromEntries(own));
-  }
+  if (shape === "instance" && !hasNewRole)
+    return copyMessage(original as BaseMessage, { ...fields, tool_call_chunks: undefined });
   if (hasNewRole || !isRecord(original)) return pack(buildMessage(normalize([role, fields.content]), fields), shape);
   if (shape === "plain") return fields;
   return { ...original, [shape === "stored" ? "data" : "kwargs"]: fields };

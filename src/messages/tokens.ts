@@ -1,7 +1,7 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { ToolLoopError, requireCount } from "../errors.js";
-import { isReminder } from "../loops/typed-answer.js";
 import { asRecord, asString } from "../support/json.js";
+import { isReminder } from "./history.js";
 import { type Turn, normalize } from "./normal.js";
 
 /** The role and the marks around a message, or around a call. */

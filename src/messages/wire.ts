@@ -1,6 +1,7 @@
 import { excerpt, isRecord, tryParse } from "../support/json.js";
 import { NOT_JSON, findJsonFault } from "./arguments.js";
 import { convertContent } from "./content.js";
+import { MODEL_TEXTS } from "./model-texts.js";
 import type { Call, Turn } from "./normal.js";
 
 /** A message as the API takes it. */
@@ -51,11 +52,11 @@ const AROUND_FAULT = 80;
 
 /** What the model is told about a call whose arguments cannot be used. */
 export function explainBadArguments({ args, error }: Call & { error: string }): string {
-  const told = `The call was not run. Its arguments cannot be used, because ${error}: ${excerpt(args, QUOTED)}`;
+  const told = MODEL_TEXTS.unusableArguments(error, excerpt(args, QUOTED));
   const at = error === NOT_JSON && args.length > QUOTED ? findJsonFault(args) : 0;
   if (at < QUOTED) return told;
   const before = args.slice(at - AROUND_FAULT, at).toWellFormed();
-  if (at >= args.length) return `${told}\nThey end too early, after ${at} characters: …${before}`;
-  const fault = JSON.stringify(String.fromCodePoint(args.codePointAt(at)!));
-  return `${told}\nThe fault is the ${fault} at character ${at + 1}: …${before}${excerpt(args.slice(at), AROUND_FAULT)}`;
+  if (at >= args.length) return `${told}\n${MODEL_TEXTS.argumentsEndEarly(at, before)}`;
+  const around = before + excerpt(args.slice(at), AROUND_FAULT);
+  return `${told}\n${MODEL_TEXTS.argumentsFault(String.fromCodePoint(args.codePointAt(at)!), at + 1, around)}`;
 }

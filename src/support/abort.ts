@@ -22,32 +22,18 @@ export function onAbort(signal: AbortSignal | undefined, listener: () => void): 
 // Node fires a longer timer at once.
 const LONGEST_TIMER = 2 ** 31 - 1;
 
-/**
- * Settles as `work` does, unless the time runs out or `signal` aborts first. Then it rejects at
- * once, with `timeoutError()` or the signal's reason, and aborts the signal that `work` was given.
- */
-export async function withDeadline<T>(
-  limits: { timeout: number; signal: AbortSignal | undefined; timeoutError: () => Error },
-  work: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  const { timeout, signal, timeoutError } = limits;
-  signal?.throwIfAborted();
-  const controller = new AbortController();
+export const TIMED_OUT = Symbol("timed out");
+
+/** Settles as `promise` does, or gives TIMED_OUT, or rejects with the signal's reason: whichever comes first. */
+export async function withinTime<T>(promise: Promise<T>, timeout: number, signal?: AbortSignal) {
   let timer: ReturnType<typeof setTimeout> | undefined;
-  let stopListening: (() => void) | undefined;
+  const late = new Promise<typeof TIMED_OUT>((resolve) => {
+    timer = setTimeout(resolve, Math.min(timeout, LONGEST_TIMER), TIMED_OUT);
+  });
   try {
-    return await new Promise<T>((resolve, reject) => {
-      const stop = (reason: unknown) => {
-        reject(reason);
-        controller.abort(reason);
-      };
-      timer = setTimeout(() => stop(timeoutError()), Math.min(timeout, LONGEST_TIMER));
-      stopListening = onAbort(signal, () => stop(signal?.reason));
-      work(controller.signal).then(resolve, reject);
-    });
+    return await unlessAborted(Promise.race([promise, late]), signal);
   } finally {
     clearTimeout(timer);
-    stopListening?.();
   }
 }
 
@@ -61,7 +47,5 @@ export function unlessAborted<T>(promise: PromiseLike<T> | T, signal?: AbortSign
 
 /** Waits, or rejects with the signal's reason. */
 export async function sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  const elapsed = new Promise((resolve) => (timer = setTimeout(resolve, milliseconds)));
-  await unlessAborted(elapsed, signal).finally(() => clearTimeout(timer));
+  await withinTime(new Promise(() => {}), milliseconds, signal);
 }

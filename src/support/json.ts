@@ -17,7 +17,14 @@ export function tryParse(text: string): unknown {
   }
 }
 
-export const copyJson = <T>(value: T): T => JSON.parse(JSON.stringify(value));
+export function isSameJson(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b || Array.isArray(a) !== Array.isArray(b)) return false;
+  const keys = Object.keys(a);
+  return (
+    keys.length === Object.keys(b).length && keys.every((key) => isSameJson((a as Fields)[key], (b as Fields)[key]))
+  );
+}
 
 /** One line of JSON with sorted keys. Values that JSON lacks (bigint, NaN) are spelled out. */
 export function stableJson(value: unknown): string {

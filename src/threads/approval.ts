@@ -1,43 +1,28 @@
+// Approval in a graph. A call with effects runs only if the state's `plan` holds a verdict of true for it.
 import type { BaseMessage } from "@langchain/core/messages";
-import type { RunnableConfig } from "@langchain/core/runnables";
-import { interrupt, isInvalidResume } from "@langchain/langgraph";
+import { v4 as randomId } from "@langchain/core/utils/uuid";
+import { GraphInterrupt } from "@langchain/langgraph";
 import { z } from "zod/v4";
-import { findByName } from "../deepseek/tool-names.js";
-import { ToolLoopError } from "../errors.js";
-import type { GraphRun } from "../loops/graph-steps.js";
-import type { Verdict } from "../loops/options.js";
+import { invalidOptions } from "../errors.js";
+import { withCalls } from "../messages/build.js";
+import { latestRound } from "../messages/history.js";
+import { MODEL_TEXTS } from "../messages/model-texts.js";
+import { type Call, normalize } from "../messages/normal.js";
+import { asRecord, stableJson } from "../support/json.js";
+import { checkCalls } from "../tools/arguments.js";
 import {
   type Allowed,
   type Planned,
   askApproval,
-  checkCalls,
-  needsApproval,
-  refusalOf,
-  shown,
-} from "../loops/plan-calls.js";
-import { latestRound } from "../messages/history.js";
-import { type Call, normalize } from "../messages/normal.js";
-import { stableJson } from "../support/json.js";
-import { UNSTEADY } from "../tools/arguments.js";
-import { isReadOnly } from "../tools/guard.js";
-import { checkpointerOf, dropResumeIf } from "../upstream.js";
-import { type State, fingerprint } from "./state.js";
+  hasEffects,
+  mayHaveEffects,
+  refuseCall,
+  toValidCall,
+} from "../tools/guard.js";
+import { checkpointerOf, requireNodeParts, scratchpadOf } from "../upstream.js";
+import type { CallLog } from "./call-log.js";
+import { type Pinned, type Plan, type State, type ThreadRun, fingerprint } from "./state.js";
 import { storable } from "./storable.js";
-
-/** What is stored about one reply. Lists of pairs, since a call's id may be any text. */
-export interface Plan {
-  /** The reply's fingerprint. After `updateState` has changed a call, nothing here holds. */
-  reply?: string;
-  /** Arguments that the schema has changed. A default may be random, and must not change once it was shown. */
-  args?: [id: string, pinned: Pinned][];
-  /** True, or what the model is told. */
-  verdicts?: [id: string, verdict: true | string][];
-  /** From a version 1 thread, which stored refusals alone: the id of a reply whose other calls were approved. */
-  approvedReply?: string;
-}
-
-/** What a thread cannot hold, such as a Date from a transform, is parsed again and must come out the same. */
-type Pinned = { value: unknown } | { fingerprint: string };
 
 const fingerprints = new WeakMap<BaseMessage, string>();
 
@@ -46,117 +31,202 @@ function fingerprintOf(reply: BaseMessage): string {
   return fingerprints.get(reply)!;
 }
 
+/** The stored plan, if it is about exactly these calls. */
 const planFor = (reply: BaseMessage | undefined, plan: Plan): Plan =>
   reply && (plan.approvedReply === reply.id || (plan.reply && plan.reply === fingerprintOf(reply))) ? plan : {};
 
-const asksAnyone = (run: GraphRun) => Boolean(run.approve ?? run.pausesForVerdict);
-
-export function mayHaveEffects({ tools, trustHints }: GraphRun, call: Call): boolean {
-  const tool = findByName(tools, call.name);
-  return tool !== undefined && call.error === undefined && !isReadOnly(tool, trustHints);
-}
-
-function undecidedCalls(run: GraphRun, state: State): Call[] {
+function undecidedCalls(run: ThreadRun, state: State): Call[] {
   const { reply, open } = latestRound(state.messages);
   const { verdicts, approvedReply } = planFor(reply, state.plan);
   const decided = new Map(verdicts);
-  return approvedReply ? [] : open.filter(({ id }) => !decided.has(id)).filter((call) => mayHaveEffects(run, call));
+  return approvedReply ? [] : open.filter((call) => !decided.has(call.id) && mayHaveEffects(run, call));
 }
 
 /** True while a call with effects has no stored verdict. No call of its reply runs until it has. */
-export const awaitsVerdict = (run: GraphRun, state: State) => asksAnyone(run) && undecidedCalls(run, state).length > 0;
+export const awaitsVerdict = (run: ThreadRun, state: State) =>
+  Boolean(run.approve ?? run.pausesForVerdict) && undecidedCalls(run, state).length > 0;
 
-/** Checks calls of the latest reply, and applies what is stored about them. */
-export async function checkAsPlanned(run: GraphRun, state: State, calls: Call[]): Promise<Planned[]> {
+/** A function that checks calls of the latest reply, and applies their stored verdicts and arguments. */
+export function checkerOfPlan(run: ThreadRun, state: State): (calls: Call[]) => Promise<Planned[]> {
   const { reply } = latestRound(state.messages);
   const plan = planFor(reply, state.plan);
   const [args, verdicts] = [new Map(plan.args), new Map(plan.verdicts)];
-  return (await checkCalls(run, reply!, calls)).map((planned) => {
-    const { call } = planned;
-    const verdict = verdicts.get(call.id);
-    if (typeof verdict === "string") return { call, refusal: verdict };
-    const pinned = args.get(call.id);
-    if (!pinned || "refusal" in planned) return planned;
+  const applyPlan = (planned: Planned): Planned => {
+    const [verdict, pinned] = [verdicts.get(planned.call.id), args.get(planned.call.id)];
+    if (typeof verdict === "string") return refuseCall(planned.call, verdict);
+    if (!pinned || planned.kind === "refused") return planned;
     if ("value" in pinned) return { ...planned, args: pinned.value };
-    if (pinned.fingerprint === fingerprint(planned.args)) return planned;
-    return { call, refusal: UNSTEADY };
-  });
+    const isSteady = pinned.fingerprint === fingerprint(planned.args);
+    return isSteady ? planned : refuseCall(planned.call, MODEL_TEXTS.unsteadySchema);
+  };
+  return async (calls) => (await checkCalls(run, reply!, calls)).map(applyPlan);
 }
 
-/** A node that pauses stores nothing and starts again, so what it shows is fixed in the step before. */
-export async function draftPlan(run: GraphRun, reply: BaseMessage): Promise<Plan | undefined> {
-  if (!run.pausesForVerdict) return undefined;
-  const calls = normalize(reply).calls.filter((call) => mayHaveEffects(run, call));
+/** A node that pauses stores nothing and starts again, so the arguments that it shows are fixed in the step before. */
+export async function draftPlan(run: ThreadRun, reply: BaseMessage): Promise<Plan | undefined> {
+  const calls = run.pausesForVerdict ? normalize(reply).calls.filter((call) => mayHaveEffects(run, call)) : [];
   if (calls.length === 0) return undefined;
   return { reply: fingerprintOf(reply), args: changedArguments(run, await checkCalls(run, reply, calls)) };
 }
 
-function changedArguments(run: GraphRun, planned: Planned[]): NonNullable<Plan["args"]> {
+function changedArguments(run: ThreadRun, planned: Planned[]): NonNullable<Plan["args"]> {
   const pin = (args: unknown): Pinned =>
-    !checkpointerOf(run.config) || storable(args) === args ? { value: args } : { fingerprint: fingerprint(args) };
+    storable(args) === args ? { value: args } : { fingerprint: fingerprint(args) };
   return planned
-    .filter((each) => needsApproval(run, each))
+    .filter((each) => hasEffects(run, each))
     .filter(({ call, args }) => stableJson(args) !== stableJson(call.args))
-    .map(({ call, args }) => [call.id, pin(args)]);
+    .map(({ call, args }) => [call.id, checkpointerOf(run.config) ? pin(args) : { value: args }]);
+}
+
+/** An edited call is a new call. With a new id, no verdict on the old one can approve it. */
+export async function renameCalls(run: ThreadRun, reply: BaseMessage, edited: Call[]) {
+  const ids = new Set(edited.map(({ id }) => id));
+  const rename = (call: Call) => (ids.has(call.id) ? { ...call, id: `call_edited_${randomId().slice(0, 8)}` } : call);
+  const renamed = withCalls(reply, normalize(reply).calls.map(rename));
+  return { reply: renamed, plan: (await draftPlan(run, renamed)) ?? {} };
 }
 
 /** The node `approve`. */
-export async function askForVerdicts(run: GraphRun, state: State): Promise<{ plan?: Plan }> {
-  const { reply } = latestRound(state.messages);
+export async function askForVerdicts(run: ThreadRun, state: State): Promise<Partial<State>> {
   if (!awaitsVerdict(run, state)) return {};
-  // The calls were changed since they were shown. This step ends, and so a verdict on the old ones goes unused.
-  const isChanged = run.pausesForVerdict && state.plan.reply && state.plan.reply !== fingerprintOf(reply!);
-  if (isChanged) return { plan: await draftPlan(run, reply!) };
+  const reply = latestRound(state.messages).reply!;
+  const undecided = undecidedCalls(run, state);
+  const resume = resumeFor(run, reply);
+  run.thread.resume = undefined;
+  if (run.pausesForVerdict && state.plan.reply && state.plan.reply !== fingerprintOf(reply)) {
+    // The calls were edited after they were shown. The next step shows them again.
+    const { reply: renamed, plan } = await renameCalls(run, reply, undecided);
+    return { messages: [renamed], plan };
+  }
 
-  const planned = await checkAsPlanned(run, state, undecidedCalls(run, state));
-  const valid = planned.filter((each) => needsApproval(run, each));
-  const decide =
-    run.pausesForVerdict && valid.length > 0 ? pauseFor(valid, reply!) : (each: Allowed) => askApproval(run, each);
-
-  const { args = [], verdicts = [] } = planFor(reply, state.plan);
-  const added: typeof verdicts = [];
+  const planned = await checkerOfPlan(run, state)(undecided);
+  const valid = planned.filter((each) => hasEffects(run, each));
+  const verdict = run.pausesForVerdict && valid.length > 0 ? verdictOrPause(run, resume, reply, valid) : undefined;
+  const { args = [], verdicts: earlier = [] } = planFor(reply, state.plan);
+  const verdicts = [...earlier];
   for (const each of planned) {
-    added.push([each.call.id, "refusal" in each ? each.refusal : (refusalOf(await decide(each)) ?? true)]);
+    const { id } = each.call;
+    verdicts.push([id, each.kind === "refused" ? each.reason : (verdict?.on(id) ?? (await askApproval(run, each)))]);
   }
+  // No call starts before its approval.
+  run.thread.isLogLost = false;
   const pinned = [...new Map([...args, ...changedArguments(run, valid)])];
-  return { plan: { reply: fingerprintOf(reply!), args: pinned, verdicts: [...verdicts, ...added] } };
+  return { plan: { reply: fingerprintOf(reply), args: pinned, verdicts } };
 }
 
-/** A verdict that names calls of this reply alone, and at least one of `wanted` if it names any. */
-function verdictOn(reply: BaseMessage, wanted: string[]) {
-  const ids = z.array(z.enum(normalize(reply).calls.map(({ id }) => id)));
-  const isAbout = (named: string[]) => named.length === 0 || named.some((id) => wanted.includes(id));
-  const full = z
-    .strictObject({ approve: ids.optional(), refuse: ids.optional(), reason: z.string().optional() })
-    .refine(
-      ({ approve = [], refuse = [] }) => isAbout([...approve, ...refuse]) && !approve.some((id) => refuse.includes(id)),
+// A verdict counts only in the run that brings it. LangGraph's interrupt() would also return one that an
+// earlier, failed run had stored. So the pause is thrown here, and the verdict is read from the run's own input.
+
+const pauseIdOf = (reply: BaseMessage) => fingerprintOf(reply).replaceAll("-", "");
+
+function resumeFor(run: ThreadRun, reply: BaseMessage): unknown {
+  const { bare, byId = {} } = run.thread.resume ?? {};
+  // A pause that an older version stored has an id of LangGraph's, and only LangGraph can match it.
+  const byOlderId = scratchpadOf(run.config)?.resume.findLast((value) => Object.values(byId).includes(value));
+  return byId[pauseIdOf(reply)] ?? byOlderId ?? bare;
+}
+
+function verdictSchema(ids: string[]) {
+  const list = z.array(z.enum(ids));
+  const full = z.strictObject({ approve: list.optional(), refuse: list.optional(), reason: z.string().optional() });
+  return z.union([list, full, z.literal(false)]);
+}
+
+/** Undefined if `resume` is not a verdict on these calls. A bare `true` is none: it could be meant for an earlier pause. */
+function readVerdict(resume: unknown, ids: string[]) {
+  const { success, data } = verdictSchema(ids).safeParse(resume);
+  const { approve = [], refuse = [], reason } = Array.isArray(data) ? { approve: data } : data || {};
+  const approved = new Set(approve);
+  if (!success || refuse.some((id) => approved.has(id))) return undefined;
+  return {
+    approved,
+    named: [...approve, ...refuse],
+    on: (id: string) => approved.has(id) || MODEL_TEXTS.refused(reason),
+  };
+}
+
+const idsOf = (reply: BaseMessage | undefined) => (reply ? normalize(reply).calls.map(({ id }) => id) : []);
+
+function requireVerdict(resume: unknown, reply: BaseMessage | undefined, waiting: string[]) {
+  const verdict = readVerdict(resume, idsOf(reply));
+  if (verdict && (verdict.named.length === 0 || verdict.named.some((id) => waiting.includes(id)))) return verdict;
+  throw invalidOptions(
+    `The verdict is invalid, so nothing ran and the thread is still paused. A verdict must name calls that are waiting, and these are: ${JSON.stringify(waiting)}. Resume with a list of the ids that you approve, or with { approve, refuse, reason }.`,
+  );
+}
+
+function verdictOrPause(run: ThreadRun, resume: unknown, reply: BaseMessage, calls: Allowed[]) {
+  requireNodeParts(run.config);
+  if (!checkpointerOf(run.config))
+    throw invalidOptions('approve: "interrupt" needs a checkpointer, to store the pause.');
+  if (resume !== undefined)
+    return requireVerdict(
+      resume,
+      reply,
+      calls.map(({ call }) => call.id),
     );
-  return z.union([ids.refine(isAbout), full, z.literal(false)]);
+  const value = { calls: storable(calls.map(toValidCall)) };
+  throw new GraphInterrupt([
+    { id: pauseIdOf(reply), value, response_schema: z.toJSONSchema(verdictSchema(idsOf(reply))) },
+  ]);
 }
 
-/** Pauses until a resume names these calls. A bare `true` could be meant for an earlier pause, as after a double click. */
-export function pauseFor(calls: Allowed[], reply: BaseMessage): (planned: Allowed) => Verdict {
-  const ids = calls.map(({ call }) => call.id);
-  try {
-    const verdict = interrupt({ calls: storable(calls.map(shown)) }, { responseSchema: verdictOn(reply, ids) });
-    const { approve, reason = "" } = Array.isArray(verdict) ? { approve: verdict } : verdict || {};
-    const approved = new Set(approve);
-    return ({ call }) => approved.has(call.id) || { reason };
-  } catch (cause) {
-    if (!isInvalidResume(cause)) throw cause;
-    throw new ToolLoopError(
-      "invalid_options",
-      `The verdict is invalid, so nothing ran and the thread is still paused. A verdict must name calls that are waiting, and these are: ${JSON.stringify(ids)}. Resume with a list of the ids that you approve, or with { approve, refuse, reason }.`,
-      { cause },
+/**
+ * A verdict that comes when one is stored already, as after a double click or a crash. It may repeat the stored
+ * one, or refuse a call that is still open. Gives the plan with such refusals, if there are any.
+ */
+function reviseVerdicts(resume: unknown, { messages, plan }: State): Plan | undefined {
+  const { reply, open } = latestRound(messages);
+  const stored = plan.verdicts ?? [];
+  const verdict = readVerdict(resume, [...stored.map(([id]) => id), ...idsOf(reply)]);
+  if (!verdict) return undefined;
+  const refused = stored.find(([id, was]) => String(was).startsWith(MODEL_TEXTS.refused()) && verdict.approved.has(id));
+  if (refused)
+    throw invalidOptions(`The verdict comes too late: the call "${refused[0]}" was refused before. Ask for it again.`);
+  const revoked = new Set(stored.filter(([id, was]) => was === true && !verdict.approved.has(id)).map(([id]) => id));
+  if (revoked.size === 0) return undefined;
+  if (!open.some(({ id }) => revoked.has(id))) {
+    throw invalidOptions(
+      `The verdict comes too late: the call "${[...revoked][0]}" was approved before, and has its result.`,
     );
   }
+  return { ...plan, verdicts: stored.map(([id, was]) => [id, revoked.has(id) ? verdict.on(id) : was]) };
 }
 
-/** A verdict that is sent again must not become the answer to a tool's own interrupt(). */
-export function dropRepeatedVerdict(config: RunnableConfig, reply: BaseMessage): void {
-  dropResumeIf(config, (resume) => {
-    const ids = normalize(reply).calls.map(({ id }) => id);
-    const { data } = verdictOn(reply, ids).safeParse(resume);
-    return Boolean(Array.isArray(data) ? data.length : data && data.approve?.length);
-  });
+/** For the node `tools`: the new plan, if this run's verdict refuses a call that an earlier run approved. */
+export async function applyLateVerdict(run: ThreadRun, state: State, log: CallLog | undefined) {
+  if (!run.pausesForVerdict) return undefined;
+  const { reply, open } = latestRound(state.messages);
+  const scratchpad = scratchpadOf(run.config)!;
+  const given = scratchpad.nullResume;
+  // An approval that is sent again must not become the answer to a tool's own interrupt().
+  if (given !== undefined && readVerdict(given, idsOf(reply))?.approved.size) scratchpad.consumeNullResume();
+
+  const resume = run.thread.resume && resumeFor(run, reply!);
+  run.thread.resume = undefined;
+  const verdict = resume === undefined ? undefined : readVerdict(resume, idsOf(reply));
+  if (!verdict) return undefined;
+  // `false` and `[]` name no call, so they may be the answer to a tool that has paused.
+  for (const call of verdict.named.length === 0 ? open : []) {
+    if (state.alone.includes(call.id) || (await log?.progressOf(call))?.hasPaused) return undefined;
+  }
+  return reviseVerdicts(resume, state);
+}
+
+/** Rejects a wrong verdict before LangGraph stores any part of the input. */
+export function checkResume(run: ThreadRun, state: State, isToolAsking: boolean): void {
+  const { reply } = latestRound(state.messages);
+  const resume = reply && resumeFor(run, reply);
+  if (resume === undefined) return;
+  const waiting = undecidedCalls(run, state).map(({ id }) => id);
+  if (isToolAsking) {
+    if (!readVerdict(resume, idsOf(reply))?.named.length) run.thread.resume = undefined;
+  } else if (waiting.length > 0) requireVerdict(resume, reply, waiting);
+  else {
+    const known = [...idsOf(reply), ...(state.plan.verdicts ?? []).map(([id]) => id)];
+    const named = [resume, asRecord(resume).approve].find(Array.isArray) ?? [];
+    if (named.some((id) => !known.includes(id)))
+      throw invalidOptions("The verdict is invalid: no call is waiting for one.");
+    reviseVerdicts(resume, state);
+  }
 }

@@ -1,114 +1,224 @@
-// A checkpoint is stored after its step, so it cannot say whether a call began. Each call with effects
-// gets a record beside the thread, written before it starts. A checkpointer keeps the first write
-// under a key, so of all runs that try to start a call, one reads its own token back.
-import type { BaseMessage } from "@langchain/core/messages";
-import type { RunnableConfig } from "@langchain/core/runnables";
+// Why a payment runs once. A checkpoint is stored after its step, so it cannot say whether a call began.
+// So each call is claimed in a log before it starts, and its outcome is written there when it ends.
+// Whoever later finds the call open takes that outcome. Only a claim with no outcome is "unknown".
+import { type BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { v4 as randomId } from "@langchain/core/utils/uuid";
-import { type BaseCheckpointSaver, emptyCheckpoint } from "@langchain/langgraph";
-import type { Guard } from "../loops/create-run.js";
-import type { Planned } from "../loops/plan-calls.js";
-import { sleep } from "../support/abort.js";
-import { isRepeatable } from "../tools/guard.js";
-import { checkpointerOf, isPause } from "../upstream.js";
-import { POLL_MS, SILENCE_MS, threadConflict } from "./lock.js";
-import { fingerprint } from "./state.js";
+import { type BaseCheckpointSaver, Command } from "@langchain/langgraph";
+import { findByName } from "../deepseek/tool-names.js";
+import { isPause } from "../errors.js";
+import { MODEL_TEXTS } from "../messages/model-texts.js";
+import { type Call, normalize } from "../messages/normal.js";
+import { onAbort, sleep } from "../support/abort.js";
+import type { Outcome } from "../tools/call.js";
+import { type Allowed, type Guard, hasEffects, isRepeatable } from "../tools/guard.js";
+import { errorMessage } from "../tools/result.js";
+import { checkpointerOf, scratchpadOf } from "../upstream.js";
+import { Lock, SideRecords } from "./lock.js";
+import { readVersion2Call } from "./older-versions.js";
+import { withoutFence } from "./run-saver.js";
+import { type ThreadScope, fingerprint } from "./state.js";
+import { storableCommand, storableMessage } from "./storable.js";
 
-/** Part of the stored format, as are the keys `start N` and `end N`. */
-const NAMESPACE = "started_calls";
-const HEARTBEAT_MS = 500;
+export type Claim =
+  | { kind: "lost"; outcome: Outcome }
+  | { kind: "won"; saveOutcome(running: Promise<Outcome>): Promise<Outcome>; withdraw(): Promise<void> };
 
-const ALREADY_STARTED = "The call was started before, and is not run again. The outcome is unknown.";
+/** An outcome as the log holds it. See `CallLog.endsStep`. */
+type Stored = ({ result: ToolMessage } | { command: ConstructorParameters<typeof Command>[0] }) & { endsStep?: true };
 
-/** A call that paused may start again, as a next attempt. One that was abandoned has no result on its way. */
-type Ending = "paused" | "finished" | "abandoned";
+/** Outcomes that the database would not take. A later run in this process still finds them. */
+const unsaved = new WeakMap<BaseCheckpointSaver, Map<string, Stored>>();
 
-class CallRecord {
-  private readonly config: RunnableConfig;
+const STORAGE_CHECKS = { atOnce: 10, later: 60, pauseMs: 50 };
+
+/** The log of one reply's calls. There is none without a checkpointer. */
+export function openCallLog(guard: Guard, reply: BaseMessage, scope: ThreadScope): CallLog | undefined {
+  const saver = checkpointerOf(guard.config);
+  // A result must reach the log even after the run has lost its lock.
+  return saver && new CallLog(withoutFence(saver), guard, reply, scope);
+}
+
+export class CallLog {
+  /**
+   * LangGraph numbers the pauses, subgraphs and tasks of a step in the order in which they come. A resume that takes
+   * a call from the log would give its numbers to the next call. So a step ends after a call that may have used one.
+   */
+  endsStep = false;
+  private readonly calls: Map<string, Call>;
+  private isReplyStored: Promise<boolean> | undefined;
 
   constructor(
     private readonly saver: BaseCheckpointSaver,
-    private readonly threadId: unknown,
-    private readonly id: string,
+    private readonly guard: Guard,
+    private readonly reply: BaseMessage,
+    private readonly scope: ThreadScope,
   ) {
-    this.config = { configurable: { thread_id: threadId, checkpoint_ns: NAMESPACE, checkpoint_id: id } };
+    this.calls = new Map(normalize(reply).calls.map((call) => [call.id, call]));
   }
 
-  /** The latest attempt: who started it, how it ended, and when its run last showed life. */
-  async read() {
-    const stored = await this.saver.getTuple(this.config);
-    const marks = new Map(stored?.pendingWrites?.map(([, key, value]) => [key, value]));
+  /** What came of the call in an earlier run. Undefined if it never started, or if it may start again. */
+  async findOutcome(call: Call, { willRun = true } = {}): Promise<Outcome | undefined> {
+    if (this.scope.isReplyNew) return undefined;
+    let entry = await this.read(call);
+    if (entry.isClaimed && !entry.stored && !this.scope.lock) {
+      // The call may still be running. Its lock says whether it is.
+      await (await this.lockCall(call)).release();
+      entry = await this.read(call);
+    }
+    if (entry.stored) return this.restore(entry.stored);
+    const mayHaveStarted = entry.isClaimed || (willRun && !entry.exists && this.scope.isLogLost);
+    return mayHaveStarted && !(willRun && this.mayRepeat(call)) ? this.unknown(call) : undefined;
+  }
+
+  /** Whether the call has started, and whether it has asked a question of its own. */
+  progressOf(call: Call): Promise<{ isClaimed: boolean; hasPaused: boolean }> {
+    return this.read(call);
+  }
+
+  /** Of all runs that claim a call, one wins. */
+  async claim(planned: Allowed): Promise<Claim> {
+    const { call } = planned;
+    // After a crash, the model would be asked again, and the same payment would come under a new id.
+    if (hasEffects(this.guard, planned) && !(await (this.isReplyStored ??= this.waitForStorage()))) {
+      return { kind: "lost", outcome: errorMessage(this.guard, call, MODEL_TEXTS.replyNotStored) };
+    }
+    // Under a parent graph or createAgent the run has no lock, so the call takes one of its own.
+    const ownLock = this.scope.lock ? undefined : await this.lockCall(call);
+    const lock = this.scope.lock ?? ownLock!;
+    let letGo!: () => void;
+    const held = lock.holdFor(new Promise<void>((resolve) => (letGo = resolve)));
+    const stopListening = onAbort(ownLock && this.guard.config.signal, () => void ownLock?.release());
+    const finish = async () => {
+      stopListening();
+      letGo();
+      await held;
+      await ownLock?.release();
+    };
+    try {
+      const claim = await this.writeClaim(call, lock, finish);
+      if (claim.kind === "lost") await finish();
+      return claim;
+    } catch (error) {
+      await finish();
+      throw error;
+    }
+  }
+
+  private async writeClaim(call: Call, lock: Lock, finish: () => Promise<void>): Promise<Claim> {
+    const records = this.recordsOf(call);
+    const token = randomId();
     let attempt = 0;
-    while (marks.get(`end ${attempt}`) === "paused") attempt++;
-    const ending = marks.get(`end ${attempt}`) as Ending | undefined;
-    return { attempt, token: marks.get(`start ${attempt}`), ending, beat: stored?.checkpoint.ts };
+    // If this write fails too, the claim stays, and the outcome counts as unknown. That is the safe side.
+    const withdraw = (why: string = token) => records.write(1, `end ${attempt}`, why, token).catch(() => {});
+    await lock.confirm();
+    await records.create(1);
+    for (let entry; ; attempt = entry.attempt) {
+      try {
+        await records.write(1, `start ${attempt}`, token);
+        entry = await this.read(call, { olderVersions: false });
+        await lock.confirm();
+      } catch (error) {
+        await withdraw();
+        throw error;
+      }
+      if (entry.stored) return { kind: "lost", outcome: this.restore(entry.stored) };
+      if (entry.attempt !== attempt) continue;
+      if (entry.tokens.every((each) => each === token) || this.mayRepeat(call)) break;
+      return { kind: "lost", outcome: this.unknown(call) };
+    }
+
+    const saveOutcome = async (running: Promise<Outcome>) => {
+      try {
+        const outcome = await running;
+        await this.save(call, outcome);
+        return outcome;
+      } catch (error) {
+        if (isPause(error)) await withdraw("paused");
+        throw error;
+      } finally {
+        await finish();
+      }
+    };
+    return { kind: "won", saveOutcome, withdraw: () => withdraw().then(finish) };
   }
 
-  beat(): Promise<unknown> {
-    const thread = { configurable: { thread_id: this.threadId, checkpoint_ns: NAMESPACE } };
-    return this.saver.put(
-      thread,
-      { ...emptyCheckpoint(), id: this.id },
-      { source: "update", step: -1, parents: {} },
-      {},
-    );
+  /** Never rejects: the step's own write may still store the result. */
+  private async save(call: Call, outcome: Outcome): Promise<void> {
+    const { interruptCounter = -1, subgraphCounter = 0, callCounter = 0 } = scratchpadOf(this.guard.config) ?? {};
+    this.endsStep ||= interruptCounter >= 0 || subgraphCounter + callCounter > 0;
+    const stored: Stored = {
+      ...(ToolMessage.isInstance(outcome)
+        ? { result: storableMessage(outcome) }
+        : { command: storableCommand(outcome) }),
+      ...(this.endsStep && { endsStep: true }),
+    };
+    const write = () => this.recordsOf(call).write(1, "outcome", stored);
+    const keepHere = () =>
+      unsaved.set(this.saver, (unsaved.get(this.saver) ?? new Map()).set(this.keyOf(call), stored));
+    await write().catch(write).catch(keepHere);
   }
 
-  mark(key: string, value: string): Promise<void> {
-    return this.saver.putWrites(this.config, [[key, value]], fingerprint(key));
-  }
-}
-
-/** Gives `work` the call if no run on this thread has started it, and a refusal in its place if one has. */
-export async function startOnce<T>(
-  guard: Guard,
-  reply: BaseMessage,
-  planned: Planned,
-  work: (planned: Planned) => Promise<T>,
-): Promise<T> {
-  const { configurable, signal } = guard.config;
-  const saver = checkpointerOf(guard.config);
-  if (!saver || "refusal" in planned || isRepeatable(planned.tool, guard.trustHints)) return work(planned);
-  signal?.throwIfAborted();
-
-  const { id, name, args } = planned.call;
-  const record = new CallRecord(saver, configurable?.thread_id, fingerprint(reply.id, id, name, args));
-  const token = randomId();
-  let seen = await record.read();
-  const { attempt } = seen;
-  if (seen.token === undefined) {
-    await record.beat();
-    await record.mark(`start ${attempt}`, token);
-    seen = await record.read();
-    // Another run was faster by a moment, so it is alive.
-    if (seen.token !== token) throw threadConflict();
-  } else {
-    await requireNoRunner(record, seen, signal);
-    return work({ call: planned.call, refusal: ALREADY_STARTED });
+  private restore(stored: Stored): Outcome {
+    this.endsStep ||= stored.endsStep === true;
+    return "result" in stored ? stored.result : new Command(stored.command);
   }
 
-  // A failure of the database shows when the step is stored. Here it must not cost the result.
-  const heartbeat = setInterval(() => void record.beat().catch(() => {}), HEARTBEAT_MS);
-  const end = (ending: Ending) => record.mark(`end ${attempt}`, ending).finally(() => clearInterval(heartbeat));
-  try {
-    const result = await work(planned);
-    await end(signal?.aborted ? "abandoned" : "finished").catch(() => {});
-    return result;
-  } catch (error) {
-    await end(isPause(error) ? "paused" : "abandoned");
-    throw error;
+  private unknown(call: Call): Outcome {
+    this.endsStep = true;
+    return errorMessage(this.guard, call, MODEL_TEXTS.alreadyStarted);
   }
-}
 
-/** Tells a crash from a run that is still at work, as after a double click, and leaves the thread to that run. */
-async function requireNoRunner(
-  record: CallRecord,
-  first: Awaited<ReturnType<CallRecord["read"]>>,
-  signal?: AbortSignal,
-) {
-  for (let waited = 0; !first.ending && waited < SILENCE_MS; waited += POLL_MS) {
-    await sleep(POLL_MS, signal);
-    const { attempt, ending, beat } = await record.read();
-    if (ending === "abandoned") return;
-    if (ending || attempt !== first.attempt || beat !== first.beat) throw threadConflict();
+  /** The call's latest attempt. It has a token under `start N`. Under `end N`, "paused" or that token withdraws it. */
+  private async read(call: Call, { olderVersions = true } = {}) {
+    let record = await this.recordsOf(call).read();
+    if (!record.exists && olderVersions) record = await readVersion2Call(this.saver, this.guard, this.reply, call);
+    const { exists, valuesOf } = record;
+    const startsOf = (attempt: number) => valuesOf<string>(`start ${attempt}`);
+    const endsOf = (attempt: number) => valuesOf<string>(`end ${attempt}`);
+    const isWithdrawn = (attempt: number) =>
+      endsOf(attempt).includes("paused") || endsOf(attempt).includes(startsOf(attempt)[0]!);
+    let [attempt, hasPaused] = [0, false];
+    for (; isWithdrawn(attempt); attempt++) hasPaused ||= endsOf(attempt).includes("paused");
+    const tokens = startsOf(attempt);
+    const stored = valuesOf<Stored>("outcome")[0] ?? unsaved.get(this.saver)?.get(this.keyOf(call));
+    return { exists, attempt, tokens, isClaimed: tokens.length > 0, hasPaused, stored };
+  }
+
+  private mayRepeat(call: Call): boolean {
+    const tool = findByName(this.guard.tools, call.name);
+    return !tool || isRepeatable(tool, this.guard.trustHints);
+  }
+
+  /** The checkpoints that this step began from: the graph's own, and those of its parents. */
+  readCheckpoints() {
+    const { thread_id, checkpoint_map: ids } = this.guard.config.configurable!;
+    const read = ([checkpoint_ns, checkpoint_id]: [string, unknown]) =>
+      this.saver.getTuple({ configurable: { thread_id, checkpoint_ns, checkpoint_id } });
+    return Promise.all(Object.entries(ids).map(read));
+  }
+
+  /** Unless `durability` is "sync", LangGraph starts a step while the one before is still being stored. */
+  private async waitForStorage(): Promise<boolean> {
+    if (this.scope.isSync) return true;
+    // The first tries use no timer, so that a test with fake timers gets through.
+    for (let tries = 0; tries < STORAGE_CHECKS.atOnce + STORAGE_CHECKS.later; tries++) {
+      if ((await this.readCheckpoints()).every(Boolean)) return true;
+      if (tries >= STORAGE_CHECKS.atOnce) await sleep(STORAGE_CHECKS.pauseMs, this.guard.config.signal);
+    }
+    return false;
+  }
+
+  /** Uses the arguments in the reply, which middleware cannot change. */
+  private keyOf({ id }: Call): string {
+    return fingerprint(this.reply.id, id, this.calls.get(id)?.args);
+  }
+
+  /** A namespace for each call, so that a cleanup which keeps the latest checkpoint of each keeps them all. */
+  private recordsOf(call: Call): SideRecords {
+    return new SideRecords(this.saver, this.guard.config.configurable?.thread_id, `call_${this.keyOf(call)}`);
+  }
+
+  private lockCall(call: Call): Promise<Lock> {
+    return Lock.acquire(this.saver, this.guard.config, `lock_${this.keyOf(call)}`);
   }
 }

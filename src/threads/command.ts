@@ -1,21 +1,22 @@
 import { type BaseMessage, ToolMessage } from "@langchain/core/messages";
-import { Command, messagesDeltaReducer } from "@langchain/langgraph";
+import { Command } from "@langchain/langgraph";
+import { findByName } from "../deepseek/tool-names.js";
 import { reasonOf } from "../errors.js";
-import type { GraphRun } from "../loops/graph-steps.js";
-import type { Allowed } from "../loops/plan-calls.js";
 import { toMessage } from "../messages/build.js";
 import { latestRound } from "../messages/history.js";
-import { normalize } from "../messages/normal.js";
+import { MODEL_TEXTS } from "../messages/model-texts.js";
+import { type Call, normalize } from "../messages/normal.js";
 import { type Fields, copyData } from "../support/json.js";
-import { failure, toResult } from "../tools/result.js";
+import { errorMessage, resultMessage } from "../tools/result.js";
 import { checkpointerOf } from "../upstream.js";
+import { type ThreadRun, applyMessages, withDistinctIds } from "./state.js";
 
 export interface Followed {
   result: ToolMessage;
   /** What goes into the state beside the result. */
   update?: { messages: BaseMessage[] } & Fields;
   /** A Command for the parent graph, which goes there as it is. */
-  leaving?: Command;
+  forParent?: Command;
 }
 
 /** The state at the start of a batch, and what its calls have written since, by key. */
@@ -32,23 +33,19 @@ export function updateOf({ update }: Command): Fields {
   return Object.fromEntries(update);
 }
 
-/** Applies the whole of a tool's Command or none of it, and then says why. */
-export async function followCommand(
-  run: GraphRun,
-  planned: Allowed,
-  command: Command,
-  writes: Writes,
-): Promise<Followed> {
-  const fail = (reason: string) => ({ result: failure(run, planned.call, `The tool ran, but its Command ${reason}`) });
+/** Applies all of a tool's Command, or none of it. In that case the result says why. */
+export async function followCommand(run: ThreadRun, call: Call, command: Command, writes: Writes): Promise<Followed> {
+  const planned = { call, tool: findByName(run.tools, call.name) };
+  const fail = (reason: string) => ({ result: errorMessage(run, call, MODEL_TEXTS.badCommand(reason)) });
   let result: ToolMessage | undefined;
   try {
     const { messages: given = [], ...own } = updateOf(command);
     const messages = [given].flat().map(toMessage);
-    const answer = messages.find((message) => normalize(message).callId === planned.call.id);
+    const answer = messages.find((message) => normalize(message).callId === call.id);
     const others = messages.filter((message) => message !== answer);
-    result = answer && toResult(run, planned, answer);
+    result = answer && resultMessage(run, planned, answer);
     if (command.graph === Command.PARENT)
-      return { result: result ?? toResult(run, planned, undefined), leaving: command };
+      return { result: result ?? resultMessage(run, planned, undefined), forParent: command };
     if (others.some(({ type }) => type === "ai")) return fail("may not speak for the model.");
     if (!result) return fail("held no ToolMessage for this call.");
 
@@ -56,13 +53,13 @@ export async function followCommand(
     requireIntact(writes.state.messages, others);
     const update = (await run.userState?.check(own, checkpointerOf(run.config) !== undefined)) ?? {};
     addWrites(run, writes, update);
-    return { result, update: { ...update, messages: others } };
+    return { result, update: { ...update, messages: withDistinctIds(others) } };
   } catch (error) {
     return fail(`was not applied: ${reasonOf(error)}${result ? `\nIts result was: ${normalize(result).text}` : ""}`);
   }
 }
 
-function requireApplicable({ userState }: GraphRun, { goto, resume, graph }: Command, keys: string[]): void {
+function requireApplicable({ userState }: ThreadRun, { goto, resume, graph }: Command, keys: string[]): void {
   const unknown = keys.find((key) => !Object.hasOwn(userState?.channels ?? {}, key));
   if (unknown !== undefined) throw new Error(`the key "${unknown}" is not in stateSchema.`);
   if ([goto ?? []].flat().length > 0) throw new Error("goto could bypass approval.");
@@ -71,13 +68,12 @@ function requireApplicable({ userState }: GraphRun, { goto, resume, graph }: Com
 
 function requireIntact(history: BaseMessage[], others: BaseMessage[]): void {
   if (others.some((each) => ToolMessage.isInstance(each))) throw new Error("it holds a ToolMessage for another call.");
-  const isReplyKept =
-    others.length === 0 || messagesDeltaReducer(history, [others]).includes(latestRound(history).reply!);
+  const isReplyKept = others.length === 0 || applyMessages(history, others).includes(latestRound(history).reply!);
   if (!isReplyKept) throw new Error("it removes the reply that asked for this call.");
 }
 
 /** Tries the update on a copy first. A reducer that throws, or two values for a key with none, would fail the whole step. */
-function addWrites({ userState }: GraphRun, { state, written }: Writes, update: Fields): void {
+function addWrites({ userState }: ThreadRun, { state, written }: Writes, update: Fields): void {
   const all = Object.entries(update).map(([key, value]): [string, unknown[]] => [
     key,
     [...(written.get(key) ?? []), value],

@@ -1,96 +1,201 @@
-// LangGraph lets two runs write to one thread. Each then forks it, and the turn of one is lost from view.
+// One run at a time on a thread, across processes, through the checkpointer's public methods.
+//
+// The lock is a row of numbered entries, in a namespace of its own. To take it or renew it, a run writes its token
+// into the next entry, and reads that back. A checkpointer keeps the first write under a key, so only one run
+// finds its own token. Clocks are never compared: a lock has expired when a waiting run sees no renewal for a while.
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { v4 as randomId } from "@langchain/core/utils/uuid";
-import type { BaseCheckpointSaver } from "@langchain/langgraph";
+import { type BaseCheckpointSaver, emptyCheckpoint } from "@langchain/langgraph";
 import { ToolLoopError } from "../errors.js";
-import { sleep } from "../support/abort.js";
+import { onAbort, sleep } from "../support/abort.js";
+import { fingerprint } from "./state.js";
 
-/** After this long with no sign of life, another run is taken for dead. */
-export const SILENCE_MS = 2000;
-export const POLL_MS = 50;
+const RENEW_MS = 1000;
+/** For this long after a renewal began, the holder knows that nobody has taken the lock. */
+const TRUSTED_MS = 2500;
+const EXPIRY_MS = 4000;
+const POLL_MS = 40;
 
-export const threadConflict = () =>
+const threadConflict = () =>
   new ToolLoopError(
     "thread_conflict",
-    "Another run is at work on this thread, or has moved it on. Read the thread with getState, and send again if need be.",
+    "Another run is at work on this thread, or has taken it over. Read the thread with getState, and send again if need be.",
   );
 
-/** Stored first among a step's writes, so that a run can tell whether the writes that were kept are its own. */
-const WRITER = "writer";
+/** A UUID that sorts by its number, and before every checkpoint of LangGraph's. Some savers take only UUIDs. */
+const numberedId = (number: number) => `00000000-0000-6000-8000-${String(number).padStart(12, "0")}`;
 
-interface Write {
-  threadId: unknown;
-  signal: AbortSignal | undefined;
-  ended: Promise<unknown>;
+/** Values that we keep beside a thread's checkpoints, as the pending writes of empty checkpoints. */
+export class SideRecords {
+  constructor(
+    private readonly saver: BaseCheckpointSaver,
+    private readonly threadId: unknown,
+    private readonly namespace: string,
+  ) {}
+
+  /** The record with that id, or else the latest. Without a unique index, a key can have two values. */
+  async read(id?: string) {
+    const tuple = await this.saver.getTuple(this.config(id));
+    const valuesOf = <T>(key: string) =>
+      tuple?.pendingWrites?.flatMap((each) => (each[1] === key ? [each[2] as T] : [])) ?? [];
+    return { number: Number(tuple?.checkpoint.id.slice(-12) ?? 0), exists: tuple !== undefined, valuesOf };
+  }
+
+  async create(number: number): Promise<void> {
+    const checkpoint = { ...emptyCheckpoint(), id: numberedId(number) };
+    await this.saver.put(this.config(), checkpoint, { source: "update", step: -1, parents: {} }, {});
+  }
+
+  /** Only the first write with a given `slot`, a UUID, is kept. */
+  write(number: number, key: string, value: unknown, slot = fingerprint(key)): Promise<void> {
+    return this.saver.putWrites(this.config(numberedId(number)), [[key, value]], slot);
+  }
+
+  private config(id?: string): RunnableConfig {
+    return { configurable: { thread_id: this.threadId, checkpoint_ns: this.namespace, checkpoint_id: id } };
+  }
 }
-const underWay = new Set<Write>();
 
-/** The checkpointer for one run. It writes only while the thread's latest step is this run's, or the one it began from. */
-export function oneWriter(saver: BaseCheckpointSaver, signal: AbortSignal | undefined): BaseCheckpointSaver {
-  const writer = randomId();
-  const known = new Set<string | undefined>();
-  const harmless = new Set<unknown>([writer]);
-  const written = new Set<string>();
-  let queue: Promise<unknown> = Promise.resolve();
+/** The locks that this process holds. Between these runs, the lock holds on any checkpointer. */
+const heldHere = new WeakMap<BaseCheckpointSaver, Map<string, Lock>>();
 
-  // Subgraphs and the records of started calls have namespaces of their own.
-  const isThread = ({ configurable }: RunnableConfig) => !configurable?.checkpoint_ns;
-  const latest = ({ configurable }: RunnableConfig) =>
-    saver.getTuple({ configurable: { thread_id: configurable?.thread_id, checkpoint_ns: "" } });
+export class Lock {
+  /** False if the thread had no entry at all: it is new, or was written by an older version, or a cleanup took them. */
+  hadEntries = false;
+  private readonly token = randomId();
+  /** The latest entry that is known to be ours, and the latest that may hold our token. */
+  private number = 0;
+  private written = 0;
+  private renewedAt = Date.now();
+  private renewal: Promise<void> | undefined;
+  private timer: ReturnType<typeof setInterval> | undefined;
+  private readonly unfinished = new Set<Promise<unknown>>();
+  private isGone = false;
+  /** The run is over, but a call or a write is not. Another run then waits, and is not rejected. */
+  private isEnding = false;
+  private forget = () => {};
 
-  async function requireTurn(config: RunnableConfig): Promise<void> {
-    for (let waited = 0; ; waited += POLL_MS) {
-      const tuple = await latest(config);
-      const foreign = tuple?.pendingWrites?.filter(([, key, value]) => key === WRITER && !harmless.has(value)) ?? [];
-      if (!known.has(tuple?.checkpoint.id) || foreign.some(([task]) => written.has(task))) throw threadConflict();
-      // Another run has stored a step, and its checkpoint is due. If that does not come, the run has died.
-      if (waited >= SILENCE_MS) for (const [, , value] of foreign) harmless.add(value);
-      if (waited >= SILENCE_MS || foreign.length === 0) return;
-      await sleep(POLL_MS);
+  private constructor(private readonly entries: SideRecords) {}
+
+  /** Rejects with `thread_conflict` if a living run has the lock. After a crash, it waits for the lock to expire. */
+  static async acquire(saver: BaseCheckpointSaver, config: RunnableConfig, namespace = "lock"): Promise<Lock> {
+    const { signal, configurable } = config;
+    signal?.throwIfAborted();
+    const locks = heldHere.get(saver) ?? new Map<string, Lock>();
+    const key = `${namespace} ${configurable?.thread_id}`;
+    const other = locks.get(key);
+    if (other && !other.isEnding && other.age < EXPIRY_MS) throw threadConflict();
+
+    const lock = new Lock(new SideRecords(saver, configurable?.thread_id, namespace));
+    heldHere.set(saver, locks.set(key, lock));
+    const stopListening = onAbort(signal, () => (lock.isEnding = true));
+    lock.forget = () => {
+      stopListening();
+      if (locks.get(key) === lock) locks.delete(key);
+    };
+    try {
+      await lock.take(other !== undefined, signal);
+    } catch (error) {
+      await lock.release();
+      throw error;
+    }
+    // A renewal that fails is tried again by the next one, or by `confirm`.
+    lock.timer = setInterval(() => void lock.renew().catch(() => {}), RENEW_MS);
+    return lock;
+  }
+
+  /** Throws if another run has taken the lock, as it can while this process is paused. */
+  async confirm(): Promise<void> {
+    // A renewal that began before the pause proves nothing about now, so it may take two.
+    for (let tries = 0; tries < 2 && this.age > TRUSTED_MS; tries++) await this.renew();
+    if (this.isGone) throw threadConflict();
+  }
+
+  /** Keeps the lock until `work` has ended, even if the run ends first. */
+  holdFor<T>(work: Promise<T>): Promise<T> {
+    const held = work.finally(() => this.unfinished.delete(held));
+    this.unfinished.add(held);
+    return held;
+  }
+
+  /** Never rejects: if the release cannot be written, the lock expires. */
+  async release(): Promise<void> {
+    this.isEnding = true;
+    if (this.unfinished.size > 0) {
+      this.renew().catch(() => {});
+      return void Promise.allSettled(this.unfinished).then(() => this.release());
+    }
+    clearInterval(this.timer);
+    await this.renewal?.catch(() => {});
+    this.isGone = true;
+    await this.markReleased().catch(() => {});
+    this.forget();
+  }
+
+  private get age(): number {
+    return Math.abs(Date.now() - this.renewedAt);
+  }
+
+  private async take(isHolderEnding: boolean, signal: AbortSignal | undefined): Promise<void> {
+    let entry = await this.readLatest();
+    this.hadEntries = entry.number > 0;
+    for (let silence = 0, mayWait = isHolderEnding || entry.isEnding; ; silence += POLL_MS) {
+      if (entry.isFree || silence >= EXPIRY_MS) {
+        // A crash can leave an entry with no token. Whoever writes one first has it.
+        const holders = await this.writeToken(entry.isFree || entry.hasHolder ? entry.number + 1 : entry.number);
+        if (holders === "ours") return;
+        if (holders === "theirs") throw threadConflict();
+        // Without a unique index, two tokens can land in one entry. Both runs step back, and try again.
+        await this.markReleased();
+        await sleep(Math.random() * POLL_MS, signal);
+        entry = await this.readLatest();
+        [silence, mayWait] = [0, entry.tokens.includes(this.token)];
+        continue;
+      }
+      await sleep(POLL_MS, signal);
+      this.renewedAt = Date.now();
+      const next = await this.readLatest();
+      if (next.hasHolder && (next.number !== entry.number || next.isFree || !entry.hasHolder)) {
+        if (!mayWait && !next.isEnding) throw threadConflict();
+        [silence, mayWait] = [0, next.isEnding];
+      }
+      entry = next;
     }
   }
 
-  /** In turn, so that the check sees this run's earlier writes. After a failure, none is made. */
-  function guarded<T>(config: RunnableConfig, write: () => Promise<T>): Promise<T> {
-    // An aborted `invoke` has rejected already. The next run waits for the writes under way, and must meet no later ones.
-    if (signal?.aborted) return Promise.reject(signal.reason);
-    const writing = queue.then(() => requireTurn(config)).then(write);
-    const entry: Write = {
-      threadId: config.configurable?.thread_id,
-      signal,
-      ended: writing.catch(() => {}).then(() => underWay.delete(entry)),
-    };
-    if (signal) underWay.add(entry);
-    return (queue = writing);
+  private async readLatest() {
+    const { number, exists, valuesOf } = await this.entries.read();
+    const holders = valuesOf<{ token: string; isEnding?: true }>("holder");
+    const released = valuesOf<string>("released");
+    const tokens = holders.map(({ token }) => token);
+    const isFree = !exists || (released.length > 0 && tokens.every((token) => released.includes(token)));
+    return { number, tokens, isFree, hasHolder: tokens.length > 0, isEnding: holders.some((each) => each.isEnding) };
   }
 
-  const guard: Pick<BaseCheckpointSaver, "getTuple" | "put" | "putWrites"> = {
-    async getTuple(config) {
-      if (known.size > 0 || !isThread(config)) return saver.getTuple(config);
-      for (const each of underWay)
-        if (each.signal?.aborted && each.threadId === config.configurable?.thread_id) await each.ended;
-      const tuple = await saver.getTuple(config);
-      // Time travel begins from an old step on purpose.
-      known.add((config.configurable?.checkpoint_id ? await latest(config) : tuple)?.checkpoint.id);
-      return tuple;
-    },
-    put(config, checkpoint, ...rest) {
-      if (!isThread(config)) return saver.put(config, checkpoint, ...rest);
-      return guarded(config, () => (known.add(checkpoint.id), saver.put(config, checkpoint, ...rest)));
-    },
-    putWrites(config, writes, task, ...rest) {
-      if (!isThread(config)) return saver.putWrites(config, writes, task, ...rest);
-      const isOutput = writes.some(([key]) => key === "messages" || key === "plan");
-      return guarded(config, () => {
-        if (isOutput) written.add(task);
-        return saver.putWrites(config, isOutput ? [[WRITER, writer], ...writes] : writes, task, ...rest);
-      });
-    },
-  };
-  return new Proxy(saver, {
-    get(target, key) {
-      const value: unknown = Object.hasOwn(guard, key) ? Reflect.get(guard, key) : Reflect.get(target, key);
-      return typeof value === "function" && key !== "constructor" ? value.bind(target) : value;
-    },
-  });
+  private async writeToken(number: number): Promise<"ours" | "theirs" | "undecided"> {
+    const began = Date.now();
+    await this.entries.create(number);
+    this.written = number;
+    await this.entries.write(number, "holder", { token: this.token, ...(this.isEnding && { isEnding: true }) });
+    const latest = await this.readLatest();
+    if (latest.number <= number && latest.tokens.every((token) => token === this.token)) {
+      [this.number, this.renewedAt] = [number, began];
+      return "ours";
+    }
+    if (latest.tokens.includes(this.token)) return "undecided";
+    this.written = 0;
+    // A cleanup can leave the token of a long finished run in an entry that it deleted.
+    return latest.isFree && latest.number === number ? "undecided" : "theirs";
+  }
+
+  private renew(): Promise<void> {
+    if (this.isGone) return Promise.resolve();
+    return (this.renewal ??= this.writeToken(this.number + 1)
+      .then((holders) => void (this.isGone ||= holders !== "ours"))
+      .finally(() => (this.renewal = undefined)));
+  }
+
+  private async markReleased(): Promise<void> {
+    if (this.written > 0) await this.entries.write(this.written, "released", this.token, this.token);
+  }
 }

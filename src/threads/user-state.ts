@@ -4,10 +4,17 @@ import {
   isInteropZodObject,
   isInteropZodSchema,
 } from "@langchain/core/utils/types";
-import { type BaseChannel, Overwrite, type StateDefinitionInit, StateGraph, StateSchema } from "@langchain/langgraph";
+import {
+  type BaseChannel,
+  Overwrite,
+  type StateDefinitionInit,
+  StateGraph,
+  StateSchema,
+  getSchemaDefaultGetter,
+} from "@langchain/langgraph";
 import { schemaMetaRegistry } from "@langchain/langgraph/zod";
-import { ToolLoopError, reasonOf } from "../errors.js";
-import { type Fields, asRecord } from "../support/json.js";
+import { invalidOptions, reasonOf } from "../errors.js";
+import { type Fields, asRecord, copyData } from "../support/json.js";
 import { findStrippedKey } from "../tools/stray-keys.js";
 import { storableState } from "./storable.js";
 
@@ -21,32 +28,43 @@ export interface UserState {
 // `refused` is a channel of version 1 threads.
 const RESERVED = ["rounds", "plan", "alone", "refused", "output", "model", "approve", "tools", "finish"];
 
-const invalid = (message: string, cause?: unknown) => new ToolLoopError("invalid_options", message, { cause });
-
 function channelsOf(schema: StateDefinitionInit): UserState["channels"] {
   try {
     const { messages: _ours, ...channels } = new StateGraph(schema as never).channels;
     return channels;
   } catch (cause) {
-    throw invalid(`stateSchema must be a StateSchema, a zod object or an Annotation.Root: ${reasonOf(cause)}`, cause);
+    throw invalidOptions(
+      `stateSchema must be a StateSchema, a zod object or an Annotation.Root: ${reasonOf(cause)}`,
+      cause,
+    );
   }
+}
+
+/** LangGraph computes a schema's default once, and gives that one object to every thread. */
+function useFreshDefaults(channel: BaseChannel, schema: unknown): void {
+  if (!getSchemaDefaultGetter(schema)) return;
+  const restore = channel.fromCheckpoint.bind(channel);
+  // A default that is not a function, as in `.default({ items: [] })`, has to be copied too.
+  const fresh = () => copyData(getSchemaDefaultGetter(schema)!());
+  channel.fromCheckpoint = (stored) => restore(stored === undefined ? fresh() : stored);
 }
 
 export function readStateSchema(schema: StateDefinitionInit): UserState {
   const channels = channelsOf(schema);
   const taken = RESERVED.find((key) => key in channels);
-  if (taken) throw invalid(`The graph itself uses the name "${taken}". Rename that key of stateSchema.`);
+  if (taken) throw invalidOptions(`The graph itself uses the name "${taken}". Rename that key of stateSchema.`);
 
   // For each key, the schema of an update, which for a key with a reducer is not that of its value.
   const forUpdates = new Map<string, unknown>();
   for (const [key, field] of Object.entries(StateSchema.isInstance(schema) ? schema.fields : {})) {
-    forUpdates.set(key, asRecord(field).inputSchema ?? field);
+    const { inputSchema, valueSchema, schema: untrackedSchema } = field as Fields;
+    forUpdates.set(key, inputSchema ?? field);
+    if (key in channels) useFreshDefaults(channels[key]!, valueSchema ?? untrackedSchema ?? field);
   }
   for (const [key, field] of Object.entries(isInteropZodObject(schema) ? getInteropZodObjectShape(schema) : {})) {
     const meta = schemaMetaRegistry.get(field);
     forUpdates.set(key, meta?.reducer?.schema ?? field);
-    // LangGraph leaves the default of a plain zod field out of its channel.
-    if (!meta && key in channels) Object.assign(channels, new StateSchema({ [key]: field as never }).getChannels());
+    if (key in channels && !meta?.default && !meta?.reducer) useFreshDefaults(channels[key]!, field);
   }
 
   async function read(key: string, value: unknown): Promise<unknown> {

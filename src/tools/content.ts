@@ -1,5 +1,6 @@
 import { reasonOf } from "../errors.js";
 import { isMedia } from "../messages/content.js";
+import { MODEL_TEXTS } from "../messages/model-texts.js";
 import { type Fields, asArray, asRecord, asString, isError, isRecord, kindOf } from "../support/json.js";
 
 // Strict on purpose: a tool's own data may have a `type` too, and none of it may be dropped.
@@ -22,7 +23,7 @@ const canBeSent = ({ type }: Fields) => type === "image" || type === "image_url"
 
 /**
  * What the model gets for a tool's value: text, or blocks if it holds an image or a file.
- * `whole` is set when some of the value is left out. Throws when the value has no honest text.
+ * `whole` is set when some of the value is left out. Throws when no text would show the value truly.
  */
 export function contentOf(value: unknown, limit: number): { content: string | Fields[]; whole?: unknown } {
   const items = [value].flat();
@@ -30,7 +31,7 @@ export function contentOf(value: unknown, limit: number): { content: string | Fi
   const isBlocks = media.size > 0 || (Array.isArray(value) && items.length > 0 && items.map(asRecord).every(isText));
   const parts = (isBlocks ? items : [value]).map((item): string | Fields => {
     const block = asRecord(item);
-    if (media.has(block)) return canBeSent(block) ? block : `[${asString(block.type)} not shown]`;
+    if (media.has(block)) return canBeSent(block) ? block : MODEL_TEXTS.notShown(asString(block.type));
     return isBlocks && isText(block) ? block.text : textOf(item);
   });
 
@@ -73,14 +74,14 @@ function resourceBlocks({ uri, text, blob, mimeType = "application/octet-stream"
   if (typeof text === "string") return [textBlock(`${heading}\n${text}`)];
   if (/^image\/(png|jpeg|gif|webp)$/.test(asString(mimeType)))
     return [textBlock(heading), { type: "image", data: blob, mimeType }];
-  return [textBlock(`${heading}\n[${asString(mimeType)} not shown]`)];
+  return [textBlock(`${heading}\n${MODEL_TEXTS.notShown(asString(mimeType))}`)];
 }
 
-/** The text that the model reads for a tool's value. Throws when the value has no honest text. */
+/** The text that the model reads for a tool's value. Throws when no text would show it truly. */
 export function textOf(value: unknown): string {
   if (typeof value === "string") return value;
   if (typeof value === "number" || typeof value === "bigint") return String(value);
-  if (value === undefined) return "(no output)";
+  if (value === undefined) return MODEL_TEXTS.noOutput;
   if (typeof value === "function" || typeof value === "symbol") throw new Error(`it is a ${typeof value}`);
   return JSON.stringify(value, keepMeaning);
 }
@@ -105,12 +106,10 @@ function keepMeaning(this: Fields, key: string, value: unknown): unknown {
   return value;
 }
 
-export const cutMark = (whole: string) => `\n[cut: the whole result has ${whole.length} characters]`;
-
 /** At most `limit` characters of `text`, and a mark that says so if there were more. */
 export function cutToLimit(text: string, limit: number): string {
   if (text.length <= limit) return text.toWellFormed();
-  const mark = cutMark(text);
+  const mark = MODEL_TEXTS.cut(text.length);
   const head = text.slice(0, Math.max(0, limit - mark.length));
   return head.replace(/[\ud800-\udbff]$/, "").toWellFormed() + mark;
 }

@@ -1,11 +1,10 @@
 import { type BaseMessage, type MessageContent, ToolMessage } from "@langchain/core/messages";
 import { reasonOf } from "../errors.js";
-import type { Guard } from "../loops/create-run.js";
-import type { Allowed } from "../loops/plan-calls.js";
+import { MODEL_TEXTS } from "../messages/model-texts.js";
 import { type Call, normalize } from "../messages/normal.js";
 import { asRecord, isError } from "../support/json.js";
-import { contentOf, cutMark, withServerContent } from "./content.js";
-import { isFromServer } from "./guard.js";
+import { contentOf, withServerContent } from "./content.js";
+import { type Guard, type Tool, hasMcpForm } from "./guard.js";
 
 type Details = Partial<
   Pick<ToolMessage, "status" | "artifact" | "metadata" | "additional_kwargs" | "response_metadata">
@@ -16,32 +15,33 @@ export function wholeTextOf(result: BaseMessage): string {
   const { text } = normalize(result);
   const { artifact } = result as ToolMessage;
   const whole: unknown = asRecord(artifact).content ?? artifact;
-  return typeof whole === "string" && text.endsWith(cutMark(whole)) ? whole : text;
+  return typeof whole === "string" && text.endsWith(MODEL_TEXTS.cut(whole.length)) ? whole : text;
 }
 
-export const failure = (guard: Guard, call: Call, reason: string) =>
+export const errorMessage = (guard: Guard, call: Call, reason: string) =>
   build(guard, call, `Error: ${reason}`, { status: "error" });
 
 /** The result for a tool's value. A ToolMessage of the tool's own keeps all but its id and name. */
-export function toResult(guard: Guard, { call, tool }: Allowed, value: unknown, artifact?: unknown): ToolMessage {
-  if (isError(value)) return failure(guard, call, reasonOf(value));
+export function resultMessage(
+  guard: Guard,
+  { call, tool }: { call: Call; tool?: Tool | undefined },
+  value: unknown,
+  artifact?: unknown,
+): ToolMessage {
+  if (isError(value)) return errorMessage(guard, call, reasonOf(value));
   const own = ToolMessage.isInstance(value) ? value : undefined;
   const details = {
     status: own?.status,
     artifact: own?.artifact ?? artifact,
-    metadata: own?.metadata,
+    metadata: own ? own.metadata : tool?.metadata,
     additional_kwargs: own?.additional_kwargs,
     response_metadata: own?.response_metadata,
   };
   const said = own ? own.content : value;
   try {
-    return build(guard, call, isFromServer(tool) ? withServerContent(said, details.artifact) : said, details);
+    return build(guard, call, tool && hasMcpForm(tool) ? withServerContent(said, details.artifact) : said, details);
   } catch (error) {
-    return failure(
-      guard,
-      call,
-      `The tool ran, but its result cannot be sent as text: ${reasonOf(error).split("\n")[0]}.`,
-    );
+    return errorMessage(guard, call, MODEL_TEXTS.notText(reasonOf(error).split("\n")[0]!));
   }
 }
 

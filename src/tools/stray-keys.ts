@@ -5,7 +5,7 @@ import {
   interopSafeParseAsync,
   interopZodTransformInputSchema,
 } from "@langchain/core/utils/types";
-import { nearestName } from "../errors.js";
+import { distance } from "fastest-levenshtein";
 import { type Fields, asArray, asRecord, asString, excerpt, isPlainObject, isRecord } from "../support/json.js";
 
 /** One object of the given value, beside what the schema says and made of it. */
@@ -15,7 +15,7 @@ interface Place {
   /** How many object schemas may apply here, and all keys that they declare. */
   shapes: number;
   declared: string[];
-  /** One of them allows extra keys in so many words. */
+  /** One of them explicitly allows extra keys. */
   isOpen: boolean;
 }
 type IsStray = (key: string, place: Place) => boolean;
@@ -35,7 +35,7 @@ export async function findStrippedKey(schema: InteropZodType, given: unknown, pa
   });
 }
 
-/** Names a key that a JSON schema lets through but does not declare: any if `isStrict`, else a slip for a declared one. */
+/** Names a key that a JSON schema lets through but does not declare: any if `isStrict`, else a typo of a declared one. */
 export const findUndeclaredKey = (schema: Fields, given: Fields, isStrict: boolean) =>
   findStray(schema, given, given, (key, { given, declared, isOpen }) => {
     if (isOpen || declared.length === 0 || declared.includes(key)) return false;
@@ -111,4 +111,24 @@ function findStray(root: Fields, value: unknown, result: unknown, isStray: IsStr
     }
   }
   return undefined;
+}
+
+const simplify = (name: string) =>
+  name
+    .slice(0, 200)
+    .toLowerCase()
+    .replace(/[\s_-]/g, "");
+
+/** The name among `names` that `given` is most likely a typo for, and whether it is close enough to be one. */
+export function nearestName(given: string, names: readonly string[]): { name: string | undefined; isClose: boolean } {
+  const typed = simplify(given);
+  let best = { name: undefined as string | undefined, edits: Infinity };
+  for (const name of names) {
+    const known = simplify(name);
+    // "systemPrompt" is nearer to "system" than its count of edits says.
+    const holdsOther = typed !== known && (typed.includes(known) || known.includes(typed));
+    const edits = Math.min(distance(typed, known), holdsOther ? 2.5 : Infinity);
+    if (edits < best.edits) best = { name, edits };
+  }
+  return { name: best.name, isClose: best.edits <= Math.min(2, typed.length / 4) };
 }

@@ -310,7 +310,6 @@ describe("nothing is dropped without a word", () => {
   });
 
   test.each([
-    ["temprature", "Did you mean temperature?"],
     ["toolChoice", "Did you mean tool_choice?"],
     ["frequency_penalty", "Give frequencyPenalty to the constructor."],
   ])("the call option %s is refused", async (key, advice) => {

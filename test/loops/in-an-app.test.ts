@@ -255,7 +255,6 @@ describe.each(MODES)("in an app (%s)", (_, run, streamed) => {
       [{ output: { type: "object" } }, {}, /zod schema/],
       [{ trustHints: ["ad"] }, {}, /"ad"/],
       [{}, { approve: () => false }, /among the options/],
-      [{}, { contxt: {} }, /Did you mean "context"/],
     ].map(([options, config, words]) => [[options, config].flatMap(Object.keys)[0], options, config, words]),
   )("a wrong %s is refused before anything is sent", async (_name, options, config, words) => {
     const { error, fake } = await go([], options, config);

@@ -1,5 +1,9 @@
+import { jest } from "@jest/globals";
+import { ToolMessage } from "@langchain/core/messages";
+import { ToolNode } from "@langchain/langgraph/prebuilt";
 import { Command, MemorySaver, interrupt } from "@langchain/langgraph";
-import { add, runManual } from "deepseek-tool-loop";
+import { SafeChatDeepSeek, add, runManual } from "deepseek-tool-loop";
+import { startFakeDeepSeek } from "deepseek-tool-loop/testing";
 import { guardMiddleware } from "deepseek-tool-loop/agent";
 import {
   createAgent,
@@ -7,11 +11,13 @@ import {
   humanInTheLoopMiddleware,
   modelRetryMiddleware,
   summarizationMiddleware,
+  toolErrorMiddleware,
   toolRetryMiddleware,
 } from "langchain";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { calls, play, serve, spyTool, toolOf } from "../helpers.js";
+import { calls, gate, play, serve, spyTool, toolOf } from "../helpers.js";
+import { failingOnce, isCheckpoint } from "../threads/savers.js";
 
 const thread = { configurable: { thread_id: "1" } };
 const resultsOf = ({ messages }) => messages.filter(({ type }) => type === "tool").map(({ text }) => text);
@@ -55,11 +61,10 @@ test.each(["v1", "v2"])(
 );
 
 test("read-only calls run together, and a tool gets the context", async () => {
-  let release;
-  const gate = new Promise((resolve) => (release = resolve));
+  const opened = gate();
   const tools = [
-    toolOf("waits", () => gate, { readOnly: true }),
-    toolOf("opens", (_args, { context, toolCallId }) => (release(context.user), toolCallId), { readOnly: true }),
+    toolOf("waits", () => opened, { readOnly: true }),
+    toolOf("opens", (_args, { context, toolCallId }) => (opened.open(context.user), toolCallId), { readOnly: true }),
   ];
   const { send } = await agentFor([calls(["waits"], ["opens", {}, "b"]), "done"], tools);
   expect(resultsOf(await send(undefined, { context: { user: "u1" } }))).toEqual(["u1", "b"]);
@@ -92,15 +97,19 @@ test("what other middleware supplies or changes never runs unapproved", async ()
 test.each([
   ["before", (retry) => [guardMiddleware(), retry]],
   ["after", (retry) => [retry, guardMiddleware()]],
-])("listed %s toolRetryMiddleware, a tool that throws is tried again", async (_, listOf) => {
+])("listed %s toolRetryMiddleware, only an idempotent tool is tried again", async (_, listOf) => {
   let tries = 0;
-  const flaky = toolOf("flaky", () => (++tries < 3 ? Promise.reject(new Error("busy")) : "ok"));
-  const { send } = await agentFor(
-    [calls(["flaky"]), "done"],
-    [flaky],
-    listOf(toolRetryMiddleware({ initialDelayMs: 0 })),
-  );
-  expect(resultsOf(await send())).toEqual(["ok"]);
+  const flaky = toolOf("flaky", () => (++tries < 3 ? Promise.reject(new Error("busy")) : "ok"), {
+    metadata: { annotations: { idempotentHint: true } },
+  });
+  const { spy, runs } = spyTool();
+  const pay = toolOf("pay", (args) => spy.invoke(args).then(() => Promise.reject(new Error("declined"))));
+  for (const checkpointer of [undefined, new MemorySaver()]) {
+    tries = runs.length = 0;
+    const middleware = listOf(toolRetryMiddleware({ initialDelayMs: 0 }));
+    const { send } = await agentFor([calls(["flaky"], ["pay"]), "done"], [flaky, pay], middleware, { checkpointer });
+    expect([resultsOf(await send()), runs.length]).toEqual([["ok", "Error: declined"], 1]);
+  }
 });
 
 test("it works beside summarization, model retries and human approval, and keeps the order after the pause", async () => {
@@ -134,4 +143,124 @@ test("when a tool pauses, later calls wait for the resume, and no call starts tw
   expect(resultsOf(await send(new Command({ resume: "this" })))).toEqual(["ok", "this", "ok"]);
   await send(null, config);
   expect(runs).toEqual([{ n: 1 }, { n: 2 }]);
+});
+
+const onGo =
+  (reply) =>
+  ({ messages }) =>
+    messages.at(-1).content === "Go." ? reply : "done";
+const before = (wrapToolCall) => createMiddleware({ name: "before", wrapToolCall });
+
+test("calls keep the model's order when earlier middleware is slower for the first", async () => {
+  const log = [];
+  const tools = ["save", "remove"].map((name) => toolOf(name, () => log.push(name)));
+  const slow = before(
+    async (request, handler) => (await sleep(request.toolCall.name === "save" ? 50 : 0), handler(request)),
+  );
+  await (await agentFor(onGo(calls(["save"], ["remove"])), tools, [slow, guardMiddleware()])).send();
+  expect(log).toEqual(["save", "remove"]);
+});
+
+test("a call that earlier middleware answers itself does not block the others", async () => {
+  const cache = before(({ toolCall, ...request }, handler) =>
+    toolCall.args.cached
+      ? new ToolMessage({ content: "cached", tool_call_id: toolCall.id })
+      : handler({ toolCall, ...request }),
+  );
+  const { send } = await agentFor(
+    onGo(calls(["spy", { cached: true }], ["spy"])),
+    [spyTool().spy],
+    [cache, guardMiddleware()],
+  );
+  expect(resultsOf(await send())).toEqual(["cached", "ok"]);
+});
+
+test.each([undefined, 2])("it runs under fake timers, with maxConcurrency %s", async (maxConcurrency) => {
+  const fake = await startFakeDeepSeek({ inProcess: true, script: [calls(["spy"], ["spy"], ["spy"]), "done"] });
+  const model = new SafeChatDeepSeek(fake.settings);
+  const agent = createAgent({
+    model,
+    tools: [spyTool().spy],
+    middleware: [guardMiddleware()],
+    checkpointer: new MemorySaver(),
+  });
+  jest.useFakeTimers({ doNotFake: ["nextTick", "queueMicrotask"] });
+  const state = await agent
+    .invoke({ messages: "Go." }, { ...thread, maxConcurrency })
+    .finally(() => jest.useRealTimers());
+  expect(resultsOf(state)).toEqual(["ok", "ok", "ok"]);
+});
+
+async function duringPayment(middleware) {
+  const [started, released, runs, stop] = [gate(), gate(), [], new AbortController()];
+  const pay = toolOf("pay", (args) => (runs.push(args), started.open(), released.then(() => "receipt")));
+  const { agent, send } = await agentFor(onGo(calls(["pay", { n: 1 }], ["pay", { n: 2 }])), [pay], middleware, {
+    checkpointer: new MemorySaver(),
+  });
+  const first = send(undefined, { signal: stop.signal }).catch((error) => error);
+  await started;
+  return { agent, send, first, released, runs, stop };
+}
+
+test("after a stop during a tool, a new question closes the open calls, with the receipt", async () => {
+  const { send, first, released, runs, stop } = await duringPayment();
+  stop.abort();
+  await first;
+  const next = send({ messages: "And now?" });
+  await sleep(30).then(released.open);
+  const state = await next;
+  expect([resultsOf(state), runs.length]).toEqual([["receipt", expect.stringContaining("left without a result")], 1]);
+  expect(state.messages).toBeValidHistory();
+});
+
+test.each([[[]], [[toolRetryMiddleware({ initialDelayMs: 0 })]]])(
+  "a double click can be told by its code (%#)",
+  async (later) => {
+    const { send, first, released, runs } = await duringPayment([guardMiddleware(), ...later]);
+    const error = await send(null).catch((thrown) => thrown);
+    released.open();
+    // The test that docs/loops.md gives.
+    const isConflict = (each) => (each.code ?? each.cause?.code) === "thread_conflict";
+    expect([(error.errors ?? [error]).some(isConflict), resultsOf(await first), runs.length]).toEqual([
+      true,
+      ["receipt", "receipt"],
+      2,
+    ]);
+  },
+);
+
+test("when the reply's write fails under the default durability, the payment runs once", async () => {
+  const [{ spy, runs }, checkpointer] = [spyTool(), failingOnce(new MemorySaver())];
+  checkpointer.arm((write) => isCheckpoint(write) && write.given[1].channel_values.messages?.length === 2);
+  const { send } = await agentFor(onGo(calls(["spy"])), [spy], undefined, { checkpointer });
+  await expect(send()).rejects.toThrow("disk full");
+  expect([resultsOf(await send(null)), runs.length]).toEqual([["ok"], 1]);
+});
+
+test.each(["before", "after"])("toolErrorMiddleware %s the guard gets the tool's own error", async (place) => {
+  class Declined extends Error {
+    #bank = "CMB";
+    get bank() {
+      return this.#bank;
+    }
+  }
+  const tools = [
+    toolOf("pay", () => Promise.reject(new Declined("no funds"))),
+    toolOf("other", () => Promise.reject(new Error("oops"))),
+  ];
+  const onError = (error) => (error instanceof Declined ? `${error.bank}: ${error.message}` : undefined);
+  const middleware = [toolErrorMiddleware({ onError }), guardMiddleware()];
+  const { send } = await agentFor(
+    onGo(calls(["pay"], ["other"])),
+    tools,
+    place === "before" ? middleware : middleware.toReversed(),
+  );
+  expect(resultsOf(await send())).toEqual(["CMB: no funds", "Error: oops"]);
+});
+
+test("a result has the metadata that the stock ToolNode gives it", async () => {
+  const { messages } = await (await agentFor(onGo(calls(["add", { a: 1, b: 2 }])), [add])).send();
+  const [stock] = await new ToolNode([add]).invoke([messages[1]]);
+  expect(messages[2].metadata).toEqual(stock.metadata);
+  expect(stock.metadata).toBeDefined();
 });

@@ -1,6 +1,5 @@
 import fc from "fast-check";
-import { parseArguments } from "../../src/messages/arguments.js";
-import { findJsonFault } from "../../src/messages/arguments.js";
+import { findJsonFault, parseArguments } from "../../src/messages/arguments.js";
 import { seeded } from "../seeded.js";
 
 test.each([

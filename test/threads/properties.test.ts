@@ -109,9 +109,8 @@ async function drive(actions) {
       );
     } else if (each.type === "edit" && call) {
       const edited = last.tool_calls.with(0, { ...call, args: { n: ++serial } });
-      await graph.updateState(thread, { messages: [new AIMessage({ id: last.id, tool_calls: edited })] }, each.node);
-      // Whoever changes a call does not then send the verdict for the old one.
-      lastVerdict = [];
+      const update = { messages: [new AIMessage({ id: last.id, tool_calls: edited })] };
+      await graph.updateState(thread, update, each.node).catch((error) => expect(error.message).toMatch(/has started/));
     } else if (!each.node) {
       await send(await inputOf(each, thread));
     }

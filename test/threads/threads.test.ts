@@ -12,7 +12,7 @@ import {
 } from "@langchain/langgraph";
 import { add, createGraph } from "deepseek-tool-loop";
 import { z } from "zod";
-import { LOOPS, calls, collect, serve, spyTool, toolOf } from "../helpers.js";
+import { LOOPS, calls, collect, gate, serve, spyTool, toolOf } from "../helpers.js";
 
 const thread = { configurable: { thread_id: "1" } };
 const resume = (value) => new Command({ resume: value });
@@ -22,10 +22,7 @@ const settled = (promise) =>
     () => "done",
     ({ code }) => code,
   );
-function gate() {
-  let open;
-  return Object.assign(new Promise((resolve) => (open = resolve)), { open });
-}
+
 const UNKNOWN = expect.stringContaining("The outcome is unknown");
 
 describe.each([
@@ -119,17 +116,18 @@ describe.each([
     await send("Go.");
     const { config } = await graph.getState(thread);
     await send(resume(["a", "b"]));
-    expect(textsOf(await send(resume(["a", "b"]), config)).slice(2)).toEqual([UNKNOWN, UNKNOWN, "done"]);
+    expect(textsOf(await send(resume(["a", "b"]), config)).slice(2)).toEqual(["ok", "ok", "done"]);
     expect(runs).toHaveLength(2);
   });
 
   test.each([
     [false, [1, 2], UNKNOWN],
     [true, [1, 1, 2], "paid"],
-  ])("after an abort during a call, idempotentHint %s", async (idempotentHint, expected, result) => {
+  ])("after an abort that ends a call, idempotentHint %s", async (idempotentHint, expected, result) => {
     const controller = new AbortController();
     const runs = [];
-    const pay = toolOf("pay", ({ n }) => (runs.push(n), controller.abort(), "paid"), {
+    const obeys = ({ n }, { signal }) => (runs.push(n), controller.abort(), signal.throwIfAborted(), "paid");
+    const pay = toolOf("pay", obeys, {
       metadata: { annotations: { idempotentHint } },
     });
     const { send } = await open(thenDone(payTwo), { tools: [pay] });
@@ -154,9 +152,9 @@ describe.each([
     expect(textsOf(await stored())).toEqual(["Hi.", "Hello.", "AB"[endings.indexOf("done")]]);
   });
 
-  test("a question that is overtaken while the model thinks gets a typed error", async () => {
-    const { send, stored } = await open([async () => (await send("B"), "To A"), "To B"]);
-    expect([await settled(send("A")), textsOf(await stored())]).toEqual(["thread_conflict", ["A", "B", "To B"]]);
+  test("a second question does not take over from one that waits for the model", async () => {
+    const { send, stored } = await open([async () => `B got ${await settled(send("B"))}`]);
+    expect([await settled(send("A")), textsOf(await stored())]).toEqual(["done", ["A", "B got thread_conflict"]]);
   });
 
   test.each(["tools", "approve", "model"])(
@@ -182,17 +180,15 @@ describe.each([
   });
 
   test.each([
-    ["updateState", async (graph, update) => (await graph.updateState(thread, update), resume(["a"]))],
+    ["updateState", async (graph, update) => (await graph.updateState(thread, update), null)],
     ["the resume itself", async (_graph, update) => new Command({ resume: ["a"], update })],
   ])("a verdict does not cover a call that %s changed after it was shown", async (_how, change) => {
     const { graph, runs, send } = await open([calls(["pay", { n: 5 }, "a"]), "done"], { approve });
     const { id } = (await send("Go.")).messages[1];
     const update = { messages: [new AIMessage({ id, tool_calls: [{ id: "a", name: "pay", args: { n: 9999 } }] })] };
-    expect([(await send(await change(graph, update))).__interrupt__[0].value.calls[0].args, [...runs]]).toEqual([
-      { n: 9999 },
-      [],
-    ]);
-    await send(resume(["a"]));
+    const [shown] = (await send(await change(graph, update))).__interrupt__[0].value.calls;
+    expect([shown.args, await settled(send(resume(["a"]))), [...runs]]).toEqual([{ n: 9999 }, "invalid_options", []]);
+    await send(resume([shown.id]));
     expect(runs).toEqual([{ n: 9999 }]);
   });
 

@@ -1,3 +1,4 @@
+import { tool } from "@langchain/core/tools";
 import { MCPAdapter } from "@langchain/mcp-adapters";
 import { MODES, calls, play } from "../helpers.js";
 
@@ -22,6 +23,14 @@ describe.each(MODES)("a tool of a real MCP server (%s)", (_, run, streamed) => {
     [true, "success"],
   ])("its read-only hint skips approval only if trusted: trustHints %j", async (trustHints, status) => {
     expect((await call("wipe", { trustHints, approve: () => false })).result.status).toBe(status);
+  });
+
+  test("wrapped again with tool(), its hint still does not skip approval", async () => {
+    const wrapped = tools.map((own) => {
+      const { name, description, schema, metadata } = own;
+      return tool((args) => own.invoke(args), { name, description, schema, metadata });
+    });
+    expect((await call("wipe", { tools: wrapped, approve: () => false })).result.text).toContain("refused");
   });
 
   test("a key that the server would strip is refused", async () => {

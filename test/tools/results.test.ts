@@ -178,16 +178,40 @@ describe.each(MODES)("the tool (%s)", (_, run, streamed) => {
       expect((await setTwice((signal) => sleep(60_000, undefined, { signal }))).landed).toEqual(["new"]);
     });
 
-    test("while it runs on, later ones are refused, in later runs too; reads and other conversations go on", async () => {
+    test("while it runs on, later ones of that run are refused; reads go on, and so does a later run", async () => {
       const { landed, results, messages, tools } = await setTwice(() => new Promise(() => {}));
       const refusal = "Error: The call was not run: an earlier call to set may still be running.";
       expect(results.slice(1).map(({ content }) => content)).toEqual(["read", refusal]);
       const again = (messages) =>
         play(run, streamed, [calls(["set", { to: "new" }]), "done"], { tools, messages, toolTimeout: 20 });
       const saved = JSON.parse(JSON.stringify(messages));
-      expect([(await again([...saved, "Again."])).results.at(-1).content, landed]).toEqual([refusal, []]);
-      await again("Someone else.");
+      await again([...saved, "Again."]);
       expect(landed).toEqual(["new"]);
+    });
+
+    test("a tool whose func is wrapped for logging still lands before the next call", async () => {
+      const landed = [];
+      const set = toolOf("set", async ({ to }, { signal }) => {
+        if (to === "old") await whenAborted(signal).then(() => sleep(20));
+        landed.push(to);
+      });
+      const { func } = set;
+      set.func = async (...given) => (await sleep(1), func(...given));
+      const script = [calls(["set", { to: "old" }], ["set", { to: "new" }]), "done"];
+      await play(run, streamed, script, { tools: [set], toolTimeout: 150 });
+      expect(landed).toEqual(["old", "new"]);
+    });
+
+    test.each([
+      ["func", (set, func) => (set.func = (args, manager, config) => func(args, manager, { ...config }))],
+      ["invoke", (set) => (set.invoke = (...given) => Object.getPrototypeOf(set).invoke.apply(set, given))],
+    ])("when a wrapped %s hides the function's end, later calls with effects are refused", async (_part, wrap) => {
+      const landed = [];
+      const set = toolOf("set", ({ to }) => (to === "old" ? new Promise(() => {}) : landed.push(to)));
+      wrap(set, set.func);
+      const script = [calls(["set", { to: "old" }], ["set", { to: "new" }]), "done"];
+      const { results } = await play(run, streamed, script, { tools: [set], toolTimeout: 50 });
+      expect([results[1].text, landed]).toEqual([expect.stringContaining("may still be running"), []]);
     });
   });
 

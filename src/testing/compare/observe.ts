@@ -6,9 +6,9 @@ import { SafeChatDeepSeek } from "../../deepseek/safe-chat-deepseek.js";
 import { ToolLoopError, reasonOf } from "../../errors.js";
 import { runManual } from "../../loops/manual.js";
 import { runGraph } from "../../loops/run-graph.js";
-import { ANSWER_TOOL } from "../../loops/typed-answer.js";
-import { toMessage } from "../../messages/build.js";
+import { copyMessage, toMessage } from "../../messages/build.js";
 import { checkMessages } from "../../messages/check.js";
+import { ANSWER_TOOL } from "../../messages/model-texts.js";
 import { normalize } from "../../messages/normal.js";
 import { isLangChainMessage } from "../../messages/shapes.js";
 import { type Fields, asRecord, copyData, excerpt, stableJson } from "../../support/json.js";
@@ -31,7 +31,7 @@ export interface Stage {
 /** Loops change the messages that they are given: LangGraph, for one, writes ids into them. */
 function copyOf(given: unknown, index: number): BaseMessage {
   if (!isLangChainMessage(given)) return toMessage(copyData(given), index);
-  return Object.assign(Object.create(Object.getPrototypeOf(given)) as BaseMessage, copyData({ ...given }));
+  return copyMessage(given as unknown as BaseMessage, copyData({ ...given }));
 }
 
 /** The user's model, or else ours, with the fake server behind it and `handler` listening. */

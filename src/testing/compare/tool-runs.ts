@@ -1,6 +1,7 @@
 import { DynamicStructuredTool, type ToolRunnableConfig } from "@langchain/core/tools";
 import { sleep } from "../../support/abort.js";
-import { type Fields, asRecord, stableJson } from "../../support/json.js";
+import { type Fields, stableJson } from "../../support/json.js";
+import { finalValue } from "../../tools/call.js";
 import { type Tool, isReadOnly } from "../../tools/guard.js";
 import type { ToolRun } from "./types.js";
 import type { Watchdog } from "./watchdog.js";
@@ -25,23 +26,12 @@ function standIn(tool: Tool, around: Around): Tool {
         input,
         config?.toolCall?.id ?? "",
       );
-    // Our loops tell a tool of an MCP server by its function.
-    return new Class({ ...fields, func: Object.assign(func, { toString: () => String(fields.func) }) });
+    return new Class({ ...fields, func });
   }
   // Any other tool is invoked, and its ToolMessage is passed on.
   const func = (input: unknown, _manager: unknown, config: Config) =>
     around(() => tool.invoke(config?.toolCall ?? input, config), input, config?.toolCall?.id ?? "");
   return new DynamicStructuredTool({ ...fields, callbacks: undefined, responseFormat: "content", func } as never);
-}
-
-/** A streaming tool yields progress and returns its value. */
-async function valueOf(run: () => unknown): Promise<unknown> {
-  const returned = await run();
-  if (!(Symbol.asyncIterator in asRecord(returned) && "next" in asRecord(returned))) return returned;
-  for (;;) {
-    const { done, value } = await (returned as AsyncGenerator).next();
-    if (done) return value;
-  }
 }
 
 interface Outcome {
@@ -108,7 +98,7 @@ export class ToolRuns {
     const run = { ...call, start: this.now(), end: null, together: false, reused: !!reused };
     const value = reused
       ? Promise.resolve(reused.isSlow && sleep(REUSE_DELAY_MS)).then(() => reused.value)
-      : valueOf(work);
+      : (async () => finalValue(await work()))();
     const isFinal = hasEffects || [...this.running.values()].some((other) => other.hasEffects);
     const outcome = { run, value, hasFailed: false, isSlow: false, isFinal };
 

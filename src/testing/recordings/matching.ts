@@ -1,7 +1,7 @@
 // When two requests are the same, apart from how they are written and from masked values.
 // Replay asks this of a recording, and a comparison asks it of two loops.
 import { parseArguments } from "../../messages/arguments.js";
-import { type Fields, asRecord, firstJsonDifference, isRecord } from "../../support/json.js";
+import { type Fields, asRecord, firstJsonDifference, isRecord, isSameJson } from "../../support/json.js";
 import type { Step } from "../fake-server/script.js";
 import { type Masked, type Masks, type Replacer, isPlaceholder, numbering, takeOut } from "../snapshots/mask.js";
 
@@ -39,15 +39,6 @@ export function meaningOf(message: unknown): Fields {
 /** A request without its messages, and without the fields that only say how the reply travels. */
 export function settingsOf({ messages: _messages, stream: _stream, stream_options: _options, ...settings }: Fields) {
   return settings as Fields;
-}
-
-function isSameJson(a: unknown, b: unknown): boolean {
-  if (a === b) return true;
-  if (typeof a !== "object" || typeof b !== "object" || !a || !b || Array.isArray(a) !== Array.isArray(b)) return false;
-  const keys = Object.keys(a);
-  return (
-    keys.length === Object.keys(b).length && keys.every((key) => isSameJson((a as Fields)[key], (b as Fields)[key]))
-  );
 }
 
 /** Reads requests into pieces. Every request repeats the history, so each message is read once. */
