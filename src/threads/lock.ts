@@ -145,11 +145,12 @@ export class Lock {
         const holders = await this.writeToken(entry.isFree || entry.hasHolder ? entry.number + 1 : entry.number);
         if (holders === "ours") return;
         if (holders === "theirs") throw threadConflict();
-        // Without a unique index, two tokens can land in one entry. Both runs step back, and try again.
+        // Without a unique index, two tokens can land in one entry. Each run that sees both steps back,
+        // and the last one to do so finds the lock free.
         await this.markReleased();
         await sleep(Math.random() * POLL_MS, signal);
         entry = await this.readLatest();
-        [silence, mayWait] = [0, entry.tokens.includes(this.token)];
+        [silence, mayWait] = [0, false];
         continue;
       }
       await sleep(POLL_MS, signal);
