@@ -15,25 +15,28 @@ function prose(seed, words) {
   return Array.from({ length }, () => WORDS[next() % WORDS.length]).join("");
 }
 
-export const questionOf = (turn) => `${turn}: ${prose(turn, 30)}`;
+export const questionOf = (turn, scale = 1) => `${turn}: ${prose(turn, 30 * scale)}`;
 
 /** For the fake server. The turn's number is in its question. */
 export const script =
-  (callsPerReply = 1) =>
+  (callsPerReply = 1, scale = 1) =>
   ({ messages }) => {
     const turn = Number.parseInt(messages.findLast(({ role }) => role === "user").content);
-    if (messages.at(-1).role === "tool") return { reasoning: prose(turn, 50), text: prose(turn, 60) };
+    if (messages.at(-1).role === "tool") return { reasoning: prose(turn, 50 * scale), text: prose(turn, 60 * scale) };
     const calls = Array.from({ length: callsPerReply }, (_, index) => ({
       id: `call_${turn}_${index}`,
       name: "order",
       args: { turn },
     }));
-    return { reasoning: prose(turn, 60), calls };
+    return { reasoning: prose(turn, 60 * scale), calls };
   };
 
 /** It is not marked as read-only, so each call is claimed in the call log. */
-export const order = tool(({ turn }) => prose(turn, 100), {
-  name: "order",
-  description: "Looks an order up.",
-  schema: z.object({ turn: z.int() }),
-});
+export const orderOf = (scale) =>
+  tool(({ turn }) => prose(turn, 100 * scale), {
+    name: "order",
+    description: "Looks an order up.",
+    schema: z.object({ turn: z.int() }),
+  });
+
+export const order = orderOf(1);

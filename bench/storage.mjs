@@ -115,7 +115,7 @@ export async function storageTables() {
       }
     }
     for (const graph of postgres ? Object.keys(GRAPHS) : [])
-      queries.push([TITLES[graph], await countQueries(graph, postgres.url)]);
+      queries.push([TITLES[graph], String(await countQueries(graph, postgres.url))]);
   } finally {
     postgres?.stop();
   }

@@ -1,5 +1,6 @@
 import { readDotEnv } from "#platform/files";
 import { DEEPSEEK_URL, DEFAULT_MODEL, NO_KEY, readVariable, resolveConnection } from "./deepseek/connection.js";
+import { chooseDialect } from "./deepseek/models.js";
 import { type FakeDeepSeek, startFakeDeepSeek } from "./testing/fake-server/server.js";
 
 export interface Endpoint {
@@ -37,6 +38,8 @@ export async function openEndpoint(
   }
   const connection = resolveConnection({ baseURL: baseURL ?? DEEPSEEK_URL, apiKey: key ?? NO_KEY });
   const model = options.model ?? setting("DEEPSEEK_MODEL") ?? DEFAULT_MODEL;
-  const settings = { model, apiKey: connection.apiKey, configuration: { baseURL: connection.baseURL } };
+  const declared = setting("DEEPSEEK_DIALECT");
+  const dialect = declared && { dialect: chooseDialect(declared, connection.baseURL) };
+  const settings = { model, apiKey: connection.apiKey, ...dialect, configuration: { baseURL: connection.baseURL } };
   return { live: true, settings, close: () => Promise.resolve() };
 }

@@ -1,6 +1,7 @@
 // The user plays the model: they read each request, and answer it with calls or with text.
+import { type WireTool, functionsOf } from "../deepseek/api-types.js";
 import { printable } from "../display/transcript.js";
-import { asArray, asRecord, asString, isRecord, tryParse } from "../support/json.js";
+import { isRecord, tryParse } from "../support/json.js";
 import { type FakeRequest, type Responder, type ScriptedCall, refuse } from "../testing/fake-server/script.js";
 
 const ENGLISH = {
@@ -21,21 +22,17 @@ const CHINESE: typeof ENGLISH = {
 };
 
 /** The names of each tool's arguments. */
-function parametersIn({ tools }: FakeRequest): Map<string, string[]> {
-  const functions = asArray(tools).map((tool) => asRecord(asRecord(tool).function));
-  return new Map(
-    functions.map(({ name, parameters }) => [asString(name), Object.keys(asRecord(asRecord(parameters).properties))]),
-  );
-}
+const parametersIn = (request: FakeRequest) =>
+  new Map(functionsOf(request).map(({ name, parameters }) => [name, Object.keys(parameters?.properties ?? {})]));
 
 /** A tool's definition, with a line for each argument, since its JSON is too long to read. */
-function describeTool(tool: unknown): string[] {
-  const { name, description, parameters } = asRecord(asRecord(tool).function);
-  if (name === undefined) return [`    ${JSON.stringify(tool)}`];
-  const { $schema: _dialect, type: _object, properties, ...rules } = asRecord(parameters);
+function describeTool(tool: WireTool): string[] {
+  if (!tool.function) return [`    ${JSON.stringify(tool)}`];
+  const { name, description = "", parameters = {} } = tool.function;
+  const { $schema: _dialect, type: _object, properties = {}, ...rules } = parameters;
   return [
-    `    ${asString(name)}: ${asString(description)}`,
-    ...Object.entries(asRecord(properties)).map(([key, schema]) => `      ${key}: ${JSON.stringify(schema)}`),
+    `    ${name}: ${description}`,
+    ...Object.entries(properties).map(([key, schema]) => `      ${key}: ${JSON.stringify(schema)}`),
     ...(Object.keys(rules).length > 0 ? [`      ${JSON.stringify(rules)}`] : []),
   ];
 }
@@ -55,7 +52,7 @@ export function beTheModel(readLine: (prompt: string) => Promise<string | undefi
     const shown = [
       "",
       words.request(++requests),
-      ...(seen === 0 ? ["  tools:", ...asArray(request.tools).flatMap(describeTool)] : []),
+      ...(seen === 0 ? ["  tools:", ...(request.tools ?? []).flatMap(describeTool)] : []),
       "  messages:",
       ...(seen > 0 ? [`    ${words.earlier(seen)}`] : []),
       ...list(request.messages.slice(seen)),

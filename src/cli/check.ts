@@ -7,7 +7,7 @@ import { print } from "./output.js";
 import { type SavedHistory, readHistories, restoreNumbers } from "./read-histories.js";
 
 /** A problem of a message, or of another field of a request, which has no index. */
-type Finding = { history?: number } & (Problem | { rule: "bad_field"; message: string });
+type Finding = { history?: number; path?: string } & (Problem | { rule: "bad_field"; message: string });
 
 /** True when DeepSeek would accept the messages, as they are or as --fix printed them. */
 export async function check(
@@ -17,9 +17,10 @@ export async function check(
   const histories = await readHistories(file, { exactNumbers: true });
   if (!flags.thinking) for (const { options } of histories) options.thinking = false;
   const several = histories.length > 1;
-  const problems = histories.flatMap((saved, history) =>
-    findProblems(saved, several ? `history ${history}, ` : "").map((each) => (several ? { history, ...each } : each)),
-  );
+  const problems = histories.flatMap((saved, history) => {
+    const place = { ...(several && { history }), ...(saved.path && { path: saved.path }) };
+    return findProblems(saved, describePlace(place)).map((each) => ({ ...place, ...each }));
+  });
   if (flags.fix) return fix(histories, problems);
 
   const count = histories.reduce((sum, { messages }) => sum + messages.length, 0);
@@ -45,9 +46,14 @@ function findProblems({ messages, options, around }: SavedHistory, place: string
   }
 }
 
+function describePlace({ history, path }: { history?: number; path?: string }): string {
+  const words = [history !== undefined && `history ${history}`, path && `at ${path}`].filter(Boolean).join(" ");
+  return words && `${words}, `;
+}
+
 function describe(finding: Finding): string {
   const text = finding.rule === "bad_field" ? `request (bad_field): ${finding.message}` : describeProblem(finding);
-  return oneLine(restoreNumbers((finding.history === undefined ? "" : `history ${finding.history}, `) + text));
+  return oneLine(restoreNumbers(describePlace(finding) + text));
 }
 
 async function fix(histories: SavedHistory[], problems: Finding[]): Promise<boolean> {

@@ -4,6 +4,7 @@ import { existsSync, fstatSync, statSync } from "node:fs";
 import { oneLine } from "../display/transcript.js";
 import { normalize, normalizeAll } from "../messages/normal.js";
 import { readText } from "../platform/node/files.js";
+import { excerpt } from "../support/json.js";
 import { readHistories } from "./read-histories.js";
 
 export interface ConversationOptions {
@@ -49,7 +50,9 @@ async function readPiped(): Promise<string> {
 
 async function readHistory(file: string, command: Command): Promise<unknown[]> {
   const histories = await readHistories(file);
-  if (histories.length > 1) command.error(`error: ${file} holds ${histories.length} histories. Give a file with one.`);
+  const places = oneLine(excerpt(histories.map(({ path }) => path).join(", ")));
+  if (histories.length > 1)
+    command.error(`error: ${file} holds ${histories.length} histories, at ${places}. Give a file with one.`);
   const { messages, around } = histories[0]!;
   const unused = Object.keys(around).filter((key) => !NO_INPUT.includes(key));
   if (unused.length > 0)

@@ -3,10 +3,12 @@ import { ToolLoopError, reasonOf } from "../errors.js";
 import { findJsonFault, findLoss } from "../messages/arguments.js";
 import type { CheckOptions } from "../messages/check.js";
 import { readText } from "../platform/node/files.js";
-import { type Fields, asRecord, excerpt, tryParse } from "../support/json.js";
+import { type Fields, asRecord, excerpt, isRecord, tryParse } from "../support/json.js";
 
 export interface SavedHistory {
   messages: unknown[];
+  /** Where it stands in the file, such as `request.messages`. It is "" for the file's own array or `messages`. */
+  path: string;
   /** What a request body says about thinking, tools and the model. */
   options: CheckOptions;
   /** The other fields of the object that held the messages. */
@@ -17,7 +19,7 @@ export interface SavedHistory {
 const FOREIGN_LISTS = { contents: "Gemini's format", input: "OpenAI's Responses format" };
 
 /**
- * The histories in a file: one, or one a line when JSON Lines holds whole requests. A number that
+ * The histories in a file of JSON or JSON Lines. A number that
  * JavaScript would round is refused, unless `exactNumbers` keeps it for `restoreNumbers`.
  */
 export async function readHistories(file: string, { exactNumbers = false } = {}): Promise<SavedHistory[]> {
@@ -34,22 +36,44 @@ export async function readHistories(file: string, { exactNumbers = false } = {})
       throw invalid(loss.startsWith("the key") ? `${loss} in one object. Remove one.` : `its values ${loss.slice(5)}.`);
     return from === 0 ? JSON.parse(json) : JSON.parse(marked + json.slice(from), reviveExactNumber);
   });
-  const histories = values.map(asHistory);
-  if (histories.every((history) => history !== undefined)) return histories;
   for (const [field, format] of Object.entries(FOREIGN_LISTS)) {
-    if (!Array.isArray(asRecord(values[0])[field])) continue;
+    if (!Array.isArray(asRecord(values[0])[field]) || "messages" in asRecord(values[0])) continue;
     throw invalid(`it is in ${format} (it has "${field}"). Convert it to the Chat Completions format first.`);
   }
-  return [{ messages: values, options: {}, around: {} }];
+  const whole = values.length === 1 && !looksLikeMessage(values[0]) ? values[0] : values;
+  const found = findHistories(whole, "");
+  return found.length > 0
+    ? found
+    : [{ messages: Array.isArray(whole) ? whole : values, path: "", options: {}, around: {} }];
 }
 
-function asHistory(value: unknown): SavedHistory | undefined {
-  if (Array.isArray(value)) return { messages: value, options: {}, around: {} };
-  // A request body, a run's result, or a graph's state or state snapshot.
-  const { messages: own, ...around } = asRecord(value);
+function looksLikeMessage(value: unknown): boolean {
+  if (!isRecord(value)) return false;
+  const body = [value.kwargs, value.data, value].find(isRecord)!;
+  return typeof value.role === "string" || ("content" in body && typeof value.type === "string");
+}
+
+/** The one rule: a history is an array under the key `messages`, or any array that holds a message, at any depth. */
+function findHistories(value: unknown, path: string): SavedHistory[] {
+  if (Array.isArray(value)) {
+    if (value.some(looksLikeMessage)) return [{ messages: value, path, options: {}, around: {} }];
+    const found = value.map((item, index) => findHistories(item, `${path}[${index}]`));
+    // In a list of histories, an item that holds none must not pass unchecked.
+    const odd =
+      path === "" && found.some((each) => each.length > 0) ? found.findIndex((each) => each.length === 0) : -1;
+    return odd < 0
+      ? found.flat()
+      : found.with(odd, [{ messages: [value[odd]].flat(), path: `[${odd}]`, options: {}, around: {} }]).flat();
+  }
+  if (!isRecord(value)) return [];
+  const step = (key: string) =>
+    /^[a-z_]\w*$/i.test(key) ? `${path && `${path}.`}${key}` : `${path}[${JSON.stringify(key)}]`;
+  const { messages: own, ...around } = value;
+  // A graph's state snapshot has its history in `values`, and copies of some messages elsewhere.
   const messages = own ?? asRecord(around.values).messages;
-  if (!Array.isArray(messages)) return undefined;
-  return { messages, options: "model" in around ? checkOptionsOf(around) : {}, around };
+  if (!Array.isArray(messages)) return Object.entries(value).flatMap(([key, each]) => findHistories(each, step(key)));
+  const options = "model" in around ? checkOptionsOf(around) : {};
+  return [{ messages, path: path && step(own ? "messages" : "values.messages"), options, around }];
 }
 
 /** The JSON texts in a file: the whole, or its lines. */

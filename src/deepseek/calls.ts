@@ -1,4 +1,5 @@
-import { type Fields, asRecord, asString, isRecord, tryParse } from "../support/json.js";
+import { asString, isRecord, tryParse } from "../support/json.js";
+import type { CallDelta } from "./api-types.js";
 
 export interface RawCall {
   id: string;
@@ -8,8 +9,8 @@ export interface RawCall {
   error?: string | undefined;
 }
 
-export function readCallDelta({ id, function: inner }: Fields): RawCall {
-  const { name, arguments: given } = asRecord(inner);
+export function readCallDelta({ id, function: inner }: CallDelta): RawCall {
+  const { name, arguments: given } = inner ?? {};
   return {
     id: typeof id === "number" ? String(id) : asString(id),
     name: asString(name),

@@ -1,6 +1,7 @@
 import { ContextOverflowError, stampRetryable } from "@langchain/core/errors";
 import { type ErrorCode, ToolLoopError, reasonOf } from "../errors.js";
 import { asRecord, asString, excerpt, tryParse } from "../support/json.js";
+import type { Completion } from "./api-types.js";
 import { type Connection, hideKey } from "./connection.js";
 
 const TRANSIENT = new Set<ErrorCode>([
@@ -43,9 +44,11 @@ function diagnose(status: number, words: string): [ErrorCode, string] {
 
 /** The error for a refusal, in the server's own words. */
 export function httpFailure(status: number, body: string, retryAfter?: string): ToolLoopError {
-  const { error, message, detail } = asRecord(tryParse(body));
-  const words = asString(asRecord(error).message ?? error ?? message ?? detail) || body.trim() || "(no message)";
-  const [code, advice] = diagnose(status, `${asString(asRecord(error).code)} ${words}`);
+  const { error, message, detail } = asRecord(tryParse(body)) as Completion;
+  const own = asString(error?.message ?? error ?? message ?? detail) || body.trim() || "(no message)";
+  const raw = error?.metadata?.raw;
+  const words = raw ? `${own}: ${asString(raw) || JSON.stringify(raw)}` : own;
+  const [code, advice] = diagnose(status, `${asString(error?.code)} ${words}`);
   const what = status === 200 ? "The server reported an error" : `HTTP ${status}`;
   const wait = parseRetryAfter(retryAfter);
   const said = excerpt(words, 2000);
@@ -58,9 +61,14 @@ export function httpFailure(status: number, body: string, retryAfter?: string): 
 }
 
 export function networkFailure({ baseURL, apiKey }: Connection, thrown: unknown): ToolLoopError {
-  if (asRecord(thrown).name === "AbortError") return new ToolLoopError("aborted", "The request was aborted by fetch.");
+  const { name, code, cause } = Object(thrown) as { name?: string; code?: string; cause?: { code?: string } };
+  if (name === "AbortError") return new ToolLoopError("aborted", "The request was aborted by fetch.");
   // No `cause`: a custom fetch's error can hold the request, and with it the key.
   const reason = hideKey(reasonOf(thrown), apiKey);
+  // The codes of zlib and of brotli.
+  if (/^(Z_|ERR__ERROR_)/.test(cause?.code ?? code ?? "")) {
+    return new ToolLoopError("broken_reply", `The reply's compressed body is damaged (${reason}). Try again.`);
+  }
   return new ToolLoopError(
     "network",
     `The connection to ${new URL(baseURL).origin} failed (${reason}). Check the network and DEEPSEEK_BASE_URL.`,

@@ -4,7 +4,7 @@ import { type Fields, asRecord } from "../support/json.js";
 const words = (text: string) => new Set(text.split(/\s+/));
 
 const FIELDS = words(`model modelName apiKey configuration baseUrl timeout maxRetries retryDelay maxConcurrency
-  onFailedAttempt thinking reasoningEffort reasoning temperature topP frequencyPenalty presencePenalty n logitBias
+  onFailedAttempt dialect thinking reasoningEffort reasoning temperature topP frequencyPenalty presencePenalty n logitBias
   logprobs topLogprobs maxTokens maxCompletionTokens stop stopSequences user modelKwargs streaming streamUsage
   disableStreaming supportsStrictToolCalling audio modalities service_tier promptCacheKey promptCacheRetention
   verbosity outputVersion cache callbacks callbackManager tags metadata verbose name`);

@@ -4,8 +4,9 @@ import { findLoss, parseArguments } from "../messages/arguments.js";
 import { callFields } from "../messages/build.js";
 import type { Call, Turn } from "../messages/normal.js";
 import { withUsableIds } from "../messages/pairing.js";
-import { type Fields, asRecord, asString, excerpt, tryParse } from "../support/json.js";
-import { type Reply, isFinished } from "./reply.js";
+import { asString, excerpt, tryParse } from "../support/json.js";
+import type { WireUsage } from "./api-types.js";
+import { type Reply, isCut, isFinished } from "./reply.js";
 import { trueName } from "./tool-names.js";
 
 export interface ReplyContext {
@@ -77,17 +78,16 @@ const BAD_ENDING =
   /^(insufficient_system_resource|abort(ed)?|cancell?ed|(\w+_)?error|timeout|malformed_\w+|incomplete)$/i;
 const FILTERED =
   /^(content_filter(ed)?|refusal|safety|sensitive|recitation|prohibited_content|blocklist|guardrail_intervened)$/i;
-const CUT = /^(length|max_(output_)?tokens|model_length|model_context_window_exceeded)$/i;
 
 /** The same check for another provider's model. They have many words for a good ending, so an unknown one passes. */
 export function findOtherFault(reason: string, text: string, calls: readonly Call[]): ToolLoopError | undefined {
-  const isKnown = isFinished(reason) || [BAD_ENDING, FILTERED, CUT].some((words) => words.test(reason));
+  const isKnown = isFinished(reason) || isCut(reason) || BAD_ENDING.test(reason) || FILTERED.test(reason);
   return findFault(isKnown ? reason : "stop", text, calls);
 }
 
 /** Why a reply is neither an answer nor a request for tools, if it is not. */
 export function findFault(finishReason: string, text: string, calls: readonly Call[]): ToolLoopError | undefined {
-  if (CUT.test(finishReason)) {
+  if (isCut(finishReason)) {
     return new ToolLoopError("cut_reply", "The reply was cut at the token limit. Raise maxTokens, or ask for less.");
   }
   if (FILTERED.test(finishReason)) {
@@ -97,7 +97,7 @@ export function findFault(finishReason: string, text: string, calls: readonly Ca
     const why = finishReason ? `with the reason "${excerpt(finishReason, 60)}"` : "before it was finished";
     return new ToolLoopError("broken_reply", `The reply ended ${why}. Try again.`);
   }
-  if (hasLeakedCall(text)) {
+  if (hasLeakedCall(text) && !onlyRepeats(text, calls)) {
     return new ToolLoopError(
       "leaked_call",
       "The model wrote a tool call into its text. Try again, or shorten the history.",
@@ -133,17 +133,17 @@ function replyMessage(reply: Reply, id: string, calls: readonly Call[]): AIMessa
       finish_reason: reply.finishReason,
       ...(reply.reasoningField && { reasoning_field: reply.reasoningField }),
       ...(usage && { usage }),
-      ...(logprobs.length > 0 && { logprobs: { content: logprobs } }),
+      ...(Object.keys(logprobs).length > 0 && { logprobs }),
     },
   });
 }
 
-function toUsage(usage: Fields): UsageMetadata {
+function toUsage(usage: WireUsage): UsageMetadata {
   const count = (value: unknown) => (typeof value === "number" ? value : undefined);
   const input = count(usage.prompt_tokens) ?? 0;
   const output = count(usage.completion_tokens) ?? 0;
-  const cached = count(usage.prompt_cache_hit_tokens ?? asRecord(usage.prompt_tokens_details).cached_tokens);
-  const reasoning = count(asRecord(usage.completion_tokens_details).reasoning_tokens);
+  const cached = count(usage.prompt_cache_hit_tokens ?? usage.prompt_tokens_details?.cached_tokens);
+  const reasoning = count(usage.completion_tokens_details?.reasoning_tokens);
   return {
     input_tokens: input,
     output_tokens: output,
@@ -159,8 +159,15 @@ const INLINE_CODE = /(?<!`)(?:`[^`\n]+`|``[^`\n]+``|```[^`\n]+```)(?!`)/g;
 const FENCE = /^[\s>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}|~{3,})([^`]*)$/;
 
 /** True when the text holds a call's markup. An answer may show that markup as code. */
-export const hasLeakedCall = (text: string) =>
+const hasLeakedCall = (text: string) =>
   CALL_MARKUP.test(text) && CALL_MARKUP.test(withoutCodeBlocks(text).replace(INLINE_CODE, ""));
+
+/** Some servers, such as mistral.rs, parse a call and also leave it in the text. Then no call is lost. */
+function onlyRepeats(text: string, calls: readonly Call[]): boolean {
+  const written = text.split(/<tool_call>|tool[▁_]call[▁_]begin|invoke name=/).slice(1);
+  const isParsed = (markup: string) => calls.some(({ name }) => markup.includes(name));
+  return written.length > 0 && written.length <= calls.length && written.every(isParsed);
+}
 
 /** A block that is never closed stays, since a leak can cut one short. */
 function withoutCodeBlocks(text: string): string {

@@ -1,12 +1,15 @@
+// What differs between models, and between the servers that host them.
 import type { ModelProfile } from "@langchain/core/language_models/profile";
-import { type Fields, asRecord } from "../support/json.js";
+import { invalidOptions } from "../errors.js";
+import type { Fields } from "../support/json.js";
+import type { RequestSettings } from "./api-types.js";
 
 export const MAX_OUTPUT_TOKENS = 393_216;
 
 /** The names that the API lists. */
 export const DEEPSEEK_MODELS = ["deepseek-flash", "deepseek-v4-pro"];
 /** Not listed, but still served. */
-export const MODEL_ALIASES = ["deepseek-v4-flash"];
+export const MODEL_ALIASES = ["deepseek-v4-flash", "deepseek-v4-flash-vision-exp", "deepseek-chat"];
 
 const profile = (imageInputs: boolean, reasoningOutput = true): ModelProfile => ({
   maxInputTokens: 1_000_000,
@@ -29,9 +32,10 @@ const profile = (imageInputs: boolean, reasoningOutput = true): ModelProfile => 
 const PROFILES = new Map<unknown, ModelProfile>([
   ["deepseek-flash", profile(true)],
   ["deepseek-v4-flash", profile(true)],
+  ["deepseek-v4-flash-vision-exp", profile(true)],
   ["deepseek-v4-pro", profile(false)],
   ["deepseek-reasoner", profile(false)],
-  ["deepseek-chat", profile(false, false)],
+  ["deepseek-chat", profile(true, false)],
 ]);
 
 /** Undefined for a model of another server. */
@@ -40,19 +44,50 @@ export const profileOf = (model: unknown) => PROFILES.get(model);
 /** Another server's model is sent images, and the server decides. */
 export const canSee = (model: unknown) => profileOf(model)?.imageInputs !== false;
 
-/** Ollama is known by its port, its host, or the tag in a model's name, as in "qwen3:8b". */
-export const isOllama = (baseURL: string, model: unknown) =>
-  /^\w+:\/\/([^/]*:11434|([^/]*\.)?ollama(\.com)?(:\d+)?)(\/|$)/.test(baseURL) ||
-  /^[^/]+:|^hf\.co\//.test(String(model));
+interface Server {
+  /** The hosts and ports that are known to be this server. */
+  address?: RegExp;
+  /** The fields that switch thinking on or off there. A field that the user set wins. */
+  thinking(isOn: boolean, request: RequestSettings): RequestSettings;
+  /** It reads `reasoning` in a history, and not `reasoning_content`. */
+  readsReasoning?: true;
+}
 
-const isBailian = (baseURL: string) => /^https:\/\/[^/]*\.aliyuncs\.com(\/|$)/.test(baseURL);
+const enableThinking: Server["thinking"] = (isOn, given) => ({ enable_thinking: given.enable_thinking ?? isOn });
 
-/** Other servers ignore `thinking`. These fields say the same in their words. */
-export function thinkingSwitch(baseURL: string, params: Fields): Fields | undefined {
-  const { type } = asRecord(params.thinking);
-  if (type === undefined) return undefined;
-  if (isBailian(baseURL)) return { enable_thinking: params.enable_thinking ?? type === "enabled" };
-  const ollama = isOllama(baseURL, params.model);
-  if (type === "disabled") return ollama || !profileOf(params.model) ? { reasoning_effort: "none" } : undefined;
-  return ollama ? { reasoning_effort: params.reasoning_effort ?? "high" } : undefined;
+const SERVERS = {
+  // This is also the default. With a model that DeepSeek does not have, it is some other server that follows OpenAI.
+  deepseek: { thinking: (isOn, { model }) => (isOn || profileOf(model) ? {} : { reasoning_effort: "none" }) },
+  ollama: {
+    address: /:11434$|(^|\.)ollama(\.com)?(:\d+)?$/,
+    thinking: (isOn, { reasoning_effort: effort = "high" }) => ({ reasoning_effort: isOn ? effort : "none" }),
+    readsReasoning: true,
+  },
+  vllm: {
+    // DeepSeek's chat templates read the first key, and Qwen's the second.
+    thinking: (isOn, given) => ({
+      chat_template_kwargs: { thinking: isOn, enable_thinking: isOn, ...(given.chat_template_kwargs as Fields) },
+    }),
+  },
+  bailian: { address: /\.aliyuncs\.com$/, thinking: enableThinking },
+  siliconflow: { address: /(^|\.)siliconflow\.(cn|com)$/, thinking: enableThinking },
+  openrouter: {
+    address: /(^|\.)openrouter\.ai$/,
+    thinking: (isOn, given) => ({ reasoning: { enabled: isOn, ...(given.reasoning as Fields) } }),
+  },
+} satisfies Record<string, Server>;
+
+export type Dialect = keyof typeof SERVERS;
+
+export const serverOf = (dialect: Dialect): Server => SERVERS[dialect];
+
+/** The dialect that the user declared. Otherwise only a known host or port decides, never a model's name. */
+export function chooseDialect(declared: string | undefined, baseURL: string): Dialect {
+  const names = Object.keys(SERVERS) as Dialect[];
+  if (declared === undefined)
+    return names.find((name) => serverOf(name).address?.test(new URL(baseURL).host)) ?? "deepseek";
+  if (names.includes(declared as Dialect)) return declared as Dialect;
+  throw invalidOptions(
+    `dialect (DEEPSEEK_DIALECT) must be one of ${names.join(", ")}, not ${JSON.stringify(declared)}.`,
+  );
 }

@@ -5,7 +5,7 @@ import type { ChatDeepSeek } from "@langchain/deepseek";
 import { type $ZodType, toJSONSchema } from "zod/v4/core";
 import { ToolLoopError, reasonOf } from "../errors.js";
 import { type Fields, asArray, asRecord } from "../support/json.js";
-import { chosenTool, forcesTool, isServerTool, isThinking } from "./api-types.js";
+import { type RequestSettings, type WireTool, chosenTool, forcesTool, isServerTool, isThinking } from "./api-types.js";
 import type { Post } from "./transport.js";
 
 export interface ThinkingOptions {
@@ -41,7 +41,7 @@ const FIELD_OF_OPTION = Object.entries({
 type Model = ThinkingOptions & Pick<ChatDeepSeek, "modelKwargs" | "supportsStrictToolCalling">;
 
 /** Adds to LangChain's request what it drops. A call's own setting wins. */
-export function completeParams(params: Fields, model: Model, options: Fields): void {
+export function completeParams(params: RequestSettings, model: Model, options: Fields): void {
   const extra = model.modelKwargs ?? {};
   for (const key in extra) params[key] ??= extra[key];
   for (const [option, field] of FIELD_OF_OPTION) if (options[option] !== undefined) params[field] = options[option];
@@ -50,8 +50,9 @@ export function completeParams(params: Fields, model: Model, options: Fields): v
   const tools = [...asArray(options.tools), ...asArray(extra.tools)].map((tool) => toDefinition(tool, strict));
   params.tools = tools.length > 0 ? tools : undefined;
 
-  const thinking = options.thinking ?? model.thinking ?? params.thinking;
-  const effort = options.reasoningEffort ?? options.reasoning_effort ?? asRecord(options.reasoning).effort;
+  const call = options as ThinkingOptions & { reasoning_effort?: string; reasoning?: { effort?: string } };
+  const thinking = call.thinking ?? model.thinking ?? params.thinking;
+  const effort = call.reasoningEffort ?? call.reasoning_effort ?? call.reasoning?.effort;
   params.thinking = typeof thinking === "boolean" ? { type: thinking ? "enabled" : "disabled" } : thinking;
   params.reasoning_effort = effort ?? model.reasoningEffort ?? params.reasoning_effort;
   Object.assign(params, options.modelKwargs);
@@ -65,19 +66,19 @@ export function completeParams(params: Fields, model: Model, options: Fields): v
 }
 
 /** A tool as a request holds it. */
-function toDefinition(tool: unknown, strict: boolean | undefined): Fields {
-  if (isServerTool(tool)) return tool;
-  const given = asRecord(withRecursionDescribed(tool));
-  const definition = asRecord(given.type === "function" ? given : convertToOpenAITool(given));
-  return strict === undefined ? definition : { ...definition, function: { ...asRecord(definition.function), strict } };
+function toDefinition(tool: unknown, strict: boolean | undefined): WireTool {
+  if (isServerTool(tool)) return tool as WireTool;
+  const given = withRecursionDescribed(tool) as Fields;
+  const definition = (given.type === "function" ? given : convertToOpenAITool(given)) as WireTool;
+  return strict === undefined ? definition : { ...definition, function: { ...definition.function!, strict } };
 }
 
 /**
- * Where thinking stays on, a forced tool cannot be sent. This leaves the choice to the model,
+ * A forced tool cannot be sent with thinking on, or with the highest `safety_check`. This leaves the choice to the model,
  * and gives the call that the reply must then hold: a tool's name, or "" for any.
  */
-export function relaxToolChoice(params: Fields): string | undefined {
-  if (!forcesTool(params) || !isThinking(params)) return undefined;
+export function relaxToolChoice(params: RequestSettings): string | undefined {
+  if (!forcesTool(params) || !(isThinking(params) || params.safety_check?.level === "high")) return undefined;
   const required = chosenTool(params);
   params.tool_choice = "auto";
   return required;
@@ -109,23 +110,27 @@ export function httpSettings(
   };
 }
 
-/** LangChain overflows the stack on a zod 4 schema that holds itself. Such a tool is described by zod instead. */
-export function withRecursionDescribed<T>(tool: T): T {
-  const { name, description, schema } = asRecord(tool);
-  if (!isZodSchemaV4(schema)) return tool;
+/** LangChain overflows the stack on a zod 4 schema that holds itself. This gives zod's own JSON Schema for such a one. */
+export function describeIfRecursive(schema: unknown, owner: string): object | undefined {
+  if (!isZodSchemaV4(schema)) return undefined;
   try {
     toJsonSchema(schema);
-    return tool;
+    return undefined;
   } catch (error) {
     if (!/call stack|recursion/i.test(reasonOf(error))) throw error;
   }
   try {
-    const parameters = toJSONSchema(schema as $ZodType, { io: "input" });
-    return { type: "function", function: { name, description, parameters } } as T;
+    return toJSONSchema(schema as $ZodType, { io: "input" });
   } catch (cause) {
-    const message = `The recursive schema of ${String(name)} has no JSON Schema: ${reasonOf(cause)}`;
+    const message = `The recursive schema of ${owner} has no JSON Schema: ${reasonOf(cause)}`;
     throw new ToolLoopError("invalid_tools", message, { cause });
   }
+}
+
+export function withRecursionDescribed<T>(tool: T): T {
+  const { name, description, schema } = asRecord(tool);
+  const parameters = describeIfRecursive(schema, String(name));
+  return parameters ? ({ type: "function", function: { name, description, parameters } } as T) : tool;
 }
 
 /** True in the call options that `withStructuredOutput` makes. */

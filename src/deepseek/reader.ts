@@ -2,7 +2,8 @@ import { createParser } from "eventsource-parser";
 import { network } from "#platform/network";
 import { ToolLoopError } from "../errors.js";
 import type { Receiver } from "../platform/types.js";
-import { type Fields, asArray, asRecord, excerpt, isRecord, tryParse } from "../support/json.js";
+import { type Fields, excerpt, isRecord, tryParse } from "../support/json.js";
+import type { Completion } from "./api-types.js";
 import { httpFailure } from "./failures.js";
 import { MAX_REPLY_CHARACTERS, type Reply, tooLarge } from "./reply.js";
 
@@ -92,10 +93,9 @@ export class ResponseReader implements Receiver {
         `The reply is not a chat completion. Check the base URL, or try again. It reads: ${shown}`,
       );
     }
-    const isError = completion.error || (!completion.choices && (completion.message || completion.detail));
-    if (isError) throw httpFailure(200, this.hideKey(json));
-    const [choice] = asArray(completion.choices);
-    if (asRecord(choice).error) throw httpFailure(200, this.hideKey(JSON.stringify(choice)));
+    const { error, choices, message, detail } = completion as Completion;
+    if (error || (!choices && (message || detail))) throw httpFailure(200, this.hideKey(json));
+    if (choices?.[0]?.error) throw httpFailure(200, this.hideKey(JSON.stringify(choices[0])));
     this.reply.add(completion, json);
   }
 }
@@ -143,9 +143,9 @@ const PLAIN_STRING = /^"[^"\\\0-\x1f]*"$/;
 const readString = (literal: string) => (PLAIN_STRING.test(literal) ? literal.slice(1, -1) : tryParse(literal));
 
 function findToken(chunk: unknown): { holder: Fields; key: string } | undefined {
-  const delta = asRecord(asRecord(asArray(asRecord(chunk).choices)[0]).delta);
-  const call = asRecord(asRecord(asArray(delta.tool_calls)[0]).function);
-  if (call.arguments) return { holder: call, key: "arguments" };
+  const delta = (chunk as Completion | undefined)?.choices?.[0]?.delta ?? {};
+  const call = delta.tool_calls?.[0]?.function;
+  if (call?.arguments) return { holder: call, key: "arguments" };
   const key = ["content", "reasoning_content", "reasoning"].find((name) => delta[name]);
   return key === undefined ? undefined : { holder: delta, key };
 }

@@ -1,6 +1,7 @@
 import { ToolLoopError } from "../errors.js";
 import { type Arguments, parseArguments } from "../messages/arguments.js";
 import { type Fields, asArray, asRecord, asString, isRecord } from "../support/json.js";
+import type { Completion, Delta, WireUsage } from "./api-types.js";
 import { CallList, readCallDelta } from "./calls.js";
 import { ThinkTags } from "./think-tags.js";
 
@@ -24,6 +25,8 @@ const MAX_CALLS = 2000;
 
 const FINISHED = /^(stop|tool_calls?|function_call|tool_use|end_turn|stop_sequence|eos(_token)?)$/i;
 export const isFinished = (finishReason: string) => FINISHED.test(finishReason);
+export const isCut = (finishReason: string) =>
+  /^(length|max_(output_)?tokens|model_length|model_context_window_exceeded)$/i.test(finishReason);
 
 export const tooLarge = (what: string) =>
   new ToolLoopError("reply_too_large", `The reply has more than ${what}. Ask for less at a time.`);
@@ -53,8 +56,9 @@ export class Reply {
   finishReason = "";
   /** The completion's own fields, such as its id and model. Undefined until one has arrived. */
   head: Fields | undefined;
-  usage: Fields | undefined;
-  logprobs: unknown[] = [];
+  usage: WireUsage | undefined;
+  /** The entries for `content`, and for `reasoning_content`. */
+  readonly logprobs: Record<string, unknown[]> = {};
   /** The message's other fields, such as `server_tool_calls`, `annotations` and `title`. */
   readonly extras = new Map<string, unknown>();
   /** Set when the server calls it `reasoning`, as vLLM, Ollama and OpenRouter do. */
@@ -76,19 +80,22 @@ export class Reply {
   }
 
   /** `json` is the text that `completion` was parsed from. */
-  add(completion: Fields, json: string): void {
+  add(completion: Completion, json: string): void {
     if (isRecord(completion.usage)) this.usage = completion.usage;
-    const choice = asRecord(asArray(completion.choices)[0]);
+    const choice = completion.choices?.[0] ?? {};
     if (!this.head?.model || choice.finish_reason) this.addHead(completion);
     const sizeBefore = this.size;
-    this.addDelta(asRecord(choice.delta), json, false);
+    this.addDelta(choice.delta ?? {}, json, false);
     this.hasDeltas ||= this.size > sizeBefore;
     // After deltas, a whole message only says them again.
-    if (choice.message && !this.hasDeltas) this.addDelta(asRecord(choice.message), json, true);
-    if (choice.logprobs) for (const entry of asArray(asRecord(choice.logprobs).content)) this.logprobs.push(entry);
+    if (choice.message && !this.hasDeltas) this.addDelta(choice.message, json, true);
+    for (const key in choice.logprobs) {
+      for (const entry of asArray(choice.logprobs[key])) (this.logprobs[key] ??= []).push(entry);
+    }
 
     // A closing "stop" must not hide an earlier "length".
-    const reason = asString(choice.finish_reason);
+    // OpenRouter calls a cut call "tool_calls", and gives its provider's reason beside that.
+    const reason = isCut(asString(choice.native_finish_reason)) ? "length" : asString(choice.finish_reason);
     if (reason && (!this.finishReason || isFinished(this.finishReason))) this.finishReason = reason;
   }
 
@@ -109,7 +116,7 @@ export class Reply {
     this.onToken?.({ type, text });
   }
 
-  private addDelta(delta: Fields, json: string, isWhole: boolean): void {
+  private addDelta(delta: Delta, json: string, isWhole: boolean): void {
     if (delta.reasoning && !delta.reasoning_content) this.reasoningField = "reasoning";
     const reasoning = asString(delta.reasoning_content) || asString(delta.reasoning);
     if (reasoning) {
@@ -121,12 +128,13 @@ export class Reply {
     if (delta.content != null) this.addContent(delta.content);
     if (delta.refusal) this.finishReason = "content_filter";
     for (const key in delta) if (!READ_IN_DELTA.has(key)) this.addExtra(key, delta[key]);
-    if (!delta.tool_calls) return;
+    if (!Array.isArray(delta.tool_calls)) return;
 
     let reread: Arguments | undefined;
-    for (const given of asArray(delta.tool_calls).map(asRecord)) {
+    for (const given of delta.tool_calls) {
+      if (!given) continue;
       const call = readCallDelta(given);
-      if (isRecord(asRecord(given.function).arguments)) call.error = (reread ??= parseArguments(json)).error;
+      if (isRecord(given.function?.arguments)) call.error = (reread ??= parseArguments(json)).error;
       this.grow(call.id + call.name + call.arguments);
       if (isWhole) this.callList.start(call);
       else this.callList.add(call, given.index ?? undefined);

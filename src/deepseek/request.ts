@@ -3,10 +3,10 @@ import { ToolLoopError } from "../errors.js";
 import { checkContent, requireSendable } from "../messages/check.js";
 import { type Turn, normalizeAll } from "../messages/normal.js";
 import { withUnusableCallsAnswered } from "../messages/repair.js";
-import { type WireMessage, toWire } from "../messages/wire.js";
-import { type Fields, asArray, asRecord, asString, isSameJson } from "../support/json.js";
-import { chosenTool, hasTools, isServerTool, isThinking, toolNames } from "./api-types.js";
-import { canSee, isOllama, profileOf, thinkingSwitch } from "./models.js";
+import { toWire } from "../messages/wire.js";
+import { type Fields, isSameJson } from "../support/json.js";
+import { type RequestSettings, type WireMessage, chosenTool, hasTools, isThinking, toolNames } from "./api-types.js";
+import { type Dialect, canSee, profileOf, serverOf } from "./models.js";
 import { aliasesFor, requireToolNames, withObjectRoot } from "./tool-names.js";
 
 export interface EncodedRequest {
@@ -17,9 +17,9 @@ export interface EncodedRequest {
 }
 
 /** A request that DeepSeek accepts, or an error that says why there is none. */
-export function encodeRequest(baseURL: string, params: Fields, messages: BaseMessage[]): EncodedRequest {
+export function encodeRequest(dialect: Dialect, params: RequestSettings, messages: BaseMessage[]): EncodedRequest {
   const { model } = params;
-  if (asRecord(params.response_format).type === "json_schema" && profileOf(model)) {
+  if (params.response_format?.type === "json_schema" && profileOf(model)) {
     throw new ToolLoopError(
       "invalid_options",
       `${String(model)} does not take the response_format "json_schema". Use withStructuredOutput's default method, or toolStrategy.`,
@@ -30,30 +30,31 @@ export function encodeRequest(baseURL: string, params: Fields, messages: BaseMes
   const aliases = aliasesFor(names);
   const sources = withUnusableCallsAnswered(messages);
   const history = normalizeAll(sources);
-  const sees = canSee(model);
-  requireSendable(history, checkContent(history, sees));
+  const reads = !canSee(model) ? "text" : dialect === "deepseek" ? "images" : "files";
+  requireSendable(history, checkContent(history, reads));
 
   const withReasoning = hasTools(params) && isThinking(params);
-  const ollama = isOllama(baseURL, model);
+  const server = serverOf(dialect);
   const wire = history.map((turn) => {
-    const message = toWire(turn, withReasoning, sees);
-    if (turn.reasoning && (ollama || turn.reasoningField === "reasoning")) message.reasoning = turn.reasoning;
+    const message = toWire(turn, withReasoning, reads);
+    if (turn.reasoning && (server.readsReasoning || turn.reasoningField === "reasoning"))
+      message.reasoning = turn.reasoning;
     if (aliases.size > 0) rename(message, aliases);
     return message;
   });
-  const fields = { ...params, ...thinkingSwitch(baseURL, params), ...encodeTools(params, aliases) };
+  const thinking = params.thinking?.type && server.thinking(params.thinking.type === "enabled", params);
+  const fields = { ...params, ...thinking, ...encodeTools(params, aliases) };
   return { body: writeBody(fields, wire, sources), history, aliases };
 }
 
-function encodeTools(params: Fields, aliases: Map<string, string>): Fields | undefined {
+function encodeTools(params: RequestSettings, aliases: Map<string, string>): RequestSettings | undefined {
   if (!hasTools(params)) return undefined;
-  const tools = asArray(params.tools).map((tool) => {
-    if (isServerTool(tool)) return tool;
-    const given = asRecord(asRecord(tool).function);
-    const name = aliases.get(asString(given.name)) ?? given.name;
+  const tools = params.tools!.map((tool) => {
+    if (!tool.function) return tool;
+    const { name, parameters } = tool.function;
     return {
-      ...asRecord(tool),
-      function: { ...given, name, parameters: withObjectRoot(given.parameters, given.name) },
+      ...tool,
+      function: { ...tool.function, name: aliases.get(name) ?? name, parameters: withObjectRoot(parameters, name) },
     };
   });
   const name = aliases.get(chosenTool(params));

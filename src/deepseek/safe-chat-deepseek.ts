@@ -1,11 +1,13 @@
 import type { CallbackManagerForLLMRun } from "@langchain/core/callbacks/manager";
-import type { BaseLanguageModelInput } from "@langchain/core/language_models/base";
+import type { BaseLanguageModelInput, StructuredOutputMethodOptions } from "@langchain/core/language_models/base";
 import type { ChatModelStreamEvent } from "@langchain/core/language_models/event";
 import type { ModelProfile } from "@langchain/core/language_models/profile";
 import type { AIMessage, AIMessageChunk, BaseMessage, MessageContent } from "@langchain/core/messages";
 import { ChatGenerationChunk, type ChatResult } from "@langchain/core/outputs";
 import type { Runnable } from "@langchain/core/runnables";
 import { LangChainTracer } from "@langchain/core/tracers/tracer_langchain";
+import type { SerializableSchema } from "@langchain/core/utils/standard_schema";
+import type { InteropZodType } from "@langchain/core/utils/types";
 import { v4 as randomUUID } from "@langchain/core/utils/uuid";
 import { ChatDeepSeek, type ChatDeepSeekCallOptions, type ChatDeepSeekInput } from "@langchain/deepseek";
 import { ToolLoopError, requireCount } from "../errors.js";
@@ -13,17 +15,26 @@ import { toMessage } from "../messages/build.js";
 import { normalizeAll } from "../messages/normal.js";
 import { estimateTokens } from "../messages/tokens.js";
 import type { Fields } from "../support/json.js";
+import type { RequestSettings } from "./api-types.js";
 import { ask } from "./ask.js";
 import { JoinedChunk, type ReplyPiece, lastChunk, pullPieces, toStreamEvents, tokenChunk } from "./chunks.js";
 import { DEFAULT_MODEL, resolveConnection } from "./connection.js";
 import { checkModelFields } from "./fields.js";
-import { profileOf } from "./models.js";
-import { type SamplingOptions, type ThinkingOptions, completeParams, withRecursionDescribed } from "./params.js";
+import { type Dialect, chooseDialect, profileOf } from "./models.js";
+import {
+  type SamplingOptions,
+  type ThinkingOptions,
+  completeParams,
+  describeIfRecursive,
+  withRecursionDescribed,
+} from "./params.js";
 import type { ModelEvent } from "./reply.js";
 
 export interface SafeChatDeepSeekInput extends ChatDeepSeekInput, ThinkingOptions {
   /** Milliseconds before the first retry; each later one waits twice as long. Default 500. */
   retryDelay?: number;
+  /** Which server this is. Default: what its host or port is known to be, else "deepseek". */
+  dialect?: Dialect;
 }
 
 export interface SafeChatDeepSeekCallOptions
@@ -35,6 +46,10 @@ export interface SafeChatDeepSeekCallOptions
   keepInvalidCalls?: boolean;
 }
 
+// oxlint-disable-next-line typescript/no-explicit-any -- LangChain's own signature has it
+type AnyRecord = Record<string, any>;
+type OutputSchema<Output> = InteropZodType<Output> | SerializableSchema<Output> | AnyRecord;
+
 type Options = Partial<SafeChatDeepSeekCallOptions>;
 
 /**
@@ -44,6 +59,7 @@ type Options = Partial<SafeChatDeepSeekCallOptions>;
 export class SafeChatDeepSeek extends ChatDeepSeek {
   thinking: ThinkingOptions["thinking"];
   reasoningEffort: ThinkingOptions["reasoningEffort"];
+  dialect: Dialect;
   maxRetries: number;
   retryDelay: number;
   maxConcurrency: number | undefined;
@@ -63,6 +79,7 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
     // Named even when undefined, so that LangChain does not fill them from OPENAI_* variables.
     const own = { apiKey: undefined, organization: configuration?.organization, baseURL };
     super({ ...fields, model, apiKey, configuration: { ...configuration, ...own } });
+    this.dialect = chooseDialect(fields.dialect, baseURL);
     this.thinking = fields.thinking;
     this.reasoningEffort = fields.reasoningEffort ?? fields.reasoning?.effort ?? undefined;
     this.maxRetries = fields.maxRetries ?? configuration?.maxRetries ?? 3;
@@ -81,7 +98,7 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
   }
 
   override get lc_serializable_keys(): string[] {
-    return [...super.lc_serializable_keys, "thinking", "reasoningEffort", "retryDelay"];
+    return [...super.lc_serializable_keys, "thinking", "reasoningEffort", "retryDelay", "dialect"];
   }
 
   override get callKeys(): string[] {
@@ -93,7 +110,7 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
     extra?: { streaming?: boolean },
   ): ReturnType<ChatDeepSeek["invocationParams"]> {
     const params = super.invocationParams({ ...options, tools: undefined } as typeof options, extra);
-    completeParams(params as Fields, this, (options ?? {}) as Fields);
+    completeParams(params as RequestSettings, this, (options ?? {}) as Fields);
     return params;
   }
 
@@ -122,9 +139,29 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
     return super.bindTools(tools.map(withRecursionDescribed), options);
   }
 
+  override withStructuredOutput<Output extends AnyRecord = AnyRecord>(
+    schema: OutputSchema<Output>,
+    config?: StructuredOutputMethodOptions<false>,
+  ): Runnable<BaseLanguageModelInput, Output>;
+  override withStructuredOutput<Output extends AnyRecord = AnyRecord>(
+    schema: OutputSchema<Output>,
+    config?: StructuredOutputMethodOptions<true>,
+  ): Runnable<BaseLanguageModelInput, { raw: BaseMessage; parsed: Output }>;
+  override withStructuredOutput<Output extends AnyRecord = AnyRecord>(
+    schema: OutputSchema<Output>,
+    config?: StructuredOutputMethodOptions<boolean>,
+  ): Runnable<BaseLanguageModelInput, Output | { raw: BaseMessage; parsed: Output }>;
+  override withStructuredOutput(schema: AnyRecord, config?: StructuredOutputMethodOptions<boolean>) {
+    const json = describeIfRecursive(schema, "the output");
+    // As a standard schema, it keeps zod's own check of the reply.
+    const described = json && { "~standard": { ...schema["~standard"], jsonSchema: { input: () => json } } };
+    return super.withStructuredOutput(described ?? schema, config);
+  }
+
   override async invoke(input: BaseLanguageModelInput, options?: Options): Promise<AIMessageChunk> {
     const messages = withMessages(input);
-    return super.invoke(messages, this.cache ? ({ ...options, unseen: unseenByCache(messages) } as Options) : options);
+    const unseen = this.cache ? unseenByCache(messages) : [];
+    return super.invoke(messages, unseen.length > 0 ? ({ ...options, unseen } as Options) : options);
   }
 
   override async stream(input: BaseLanguageModelInput, options?: Options): ReturnType<ChatDeepSeek["stream"]> {
@@ -223,10 +260,10 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
 }
 
 /** LangChain's own coercion refuses `latest_reminder`, and fails on bad arguments. */
-export const withMessages = (input: BaseLanguageModelInput) => (Array.isArray(input) ? input.map(toMessage) : input);
+const withMessages = (input: BaseLanguageModelInput) => (Array.isArray(input) ? input.map(toMessage) : input);
 
 /** A cache knows a history by its text, in which every image is "[image]" and an invalid call is nothing. */
-export function unseenByCache(input: BaseLanguageModelInput): unknown[] {
+function unseenByCache(input: BaseLanguageModelInput): unknown[] {
   const messages = typeof input === "string" ? [] : Array.isArray(input) ? input : input.toChatMessages();
   return normalizeAll(messages).flatMap(({ parts = [], calls, extras }) => [
     ...parts,

@@ -1,5 +1,5 @@
 import { ToolLoopError } from "../errors.js";
-import { asArray, asRecord } from "../support/json.js";
+import type { JsonSchema } from "./api-types.js";
 
 const ALLOWED = /^[\w-]{1,128}$/;
 
@@ -63,19 +63,18 @@ export function findByName<T extends { name: string }>(tools: readonly T[], name
   return alike.length === 1 ? alike[0] : undefined;
 }
 
-function allowsObject(schema: unknown): boolean {
-  const { type, anyOf, oneOf } = asRecord(schema);
+function allowsObject({ type, anyOf, oneOf }: JsonSchema): boolean {
   if (type !== undefined) return [type].flat().includes("object");
-  const branches = asArray(anyOf ?? oneOf);
+  const branches = anyOf ?? oneOf ?? [];
   return branches.length === 0 || branches.some(allowsObject);
 }
 
 /** DeepSeek wants `type: "object"` at the root. Arguments are always an object, so it changes no meaning. */
-export function withObjectRoot(schema: unknown, toolName: unknown): unknown {
-  if (schema === undefined || asRecord(schema).type === "object") return schema;
-  if (allowsObject(schema)) return { ...asRecord(schema), type: "object" };
+export function withObjectRoot(schema: JsonSchema | undefined, toolName: string): JsonSchema | undefined {
+  if (schema == null || schema.type === "object") return schema;
+  if (allowsObject(schema)) return { ...schema, type: "object" };
   throw new ToolLoopError(
     "invalid_tools",
-    `The schema of ${String(toolName)} does not describe an object, and arguments are always one. Wrap it, as in z.object({ value }).`,
+    `The schema of ${toolName} does not describe an object, and arguments are always one. Wrap it, as in z.object({ value }).`,
   );
 }

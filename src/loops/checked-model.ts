@@ -99,7 +99,11 @@ export function emitTokens(message: BaseMessage, onEvent: (event: ModelEvent) =>
 export function modelFailure(cause: unknown): ToolLoopError {
   if (cause instanceof ToolLoopError) return cause;
   const code = asRecord(cause).name === "ContextOverflowError" ? "context_overflow" : "model_failed";
-  return new ToolLoopError(code, `The model call failed: ${reasonOf(cause)}`, { cause });
+  const reason = reasonOf(cause);
+  const advice = reason.includes("reasoning_content")
+    ? " Stock ChatDeepSeek does not send it back. Use SafeChatDeepSeek."
+    : "";
+  return new ToolLoopError(code, `The model call failed: ${reason}${advice}`, { cause });
 }
 
 /** Checks another model's reply as SafeChatDeepSeek checks its own, as far as the message allows. */

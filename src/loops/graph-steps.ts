@@ -22,8 +22,8 @@ export interface GraphRun extends Run, ThreadRun {
   failure?: ToolLoopError;
   /** `runGraph` follows the state through this, so that it has the history whatever happens. */
   onState?(state: State): void;
-  /** `runGraph` keeps its signal from LangGraph, which would drop finished results at an abort. */
-  ownSignal?: AbortSignal | undefined;
+  /** `runGraph`'s own config. LangGraph would drop its unknown keys, and with its signal, finished results. */
+  ownConfig?: RunConfig;
 }
 
 // A compiled graph serves many runs at once. Each brings its own GraphRun, in the config.
@@ -40,7 +40,7 @@ export const bindRun =
   async (state: State, config: LangGraphRunnableConfig): Promise<T> => {
     const run = (config.configurable as { [RUN]: GraphRun })[RUN];
     // The nodes run one at a time, so the run holds the config of the current one.
-    run.config = run.ownSignal ? { ...config, signal: run.ownSignal } : config;
+    run.config = run.ownConfig ? { ...run.ownConfig, ...config, signal: run.ownConfig.signal } : config;
     run.onState?.(state);
     try {
       const update = await step(run, state);

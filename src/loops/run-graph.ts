@@ -20,7 +20,7 @@ export function runGraph<Output = undefined, Context = Fields>(
   return withRun("runGraph", options, config, async (run, messages) => {
     let latest: State | undefined;
     const onState = (state: State) => (latest = state);
-    const graphRun = { ...run, thread: {}, onState, ownSignal: run.config.signal };
+    const graphRun = { ...run, thread: {}, onState, ownConfig: run.config };
     // maxRounds bounds the run.
     const settings = withGraphRun(
       { ...run.config, signal: undefined, recursionLimit: Number.MAX_SAFE_INTEGER },

@@ -1,6 +1,6 @@
 import { ToolLoopError } from "../errors.js";
 import { type Fields, asArray, asRecord, excerpt, stableJson } from "../support/json.js";
-import { convertContent, describePart, isWirePart } from "./content.js";
+import { type Reads, convertContent, describePart, isWirePart, refusedDataType } from "./content.js";
 import { type Turn, normalizeAll } from "./normal.js";
 import { type CallPair, pairCalls } from "./pairing.js";
 import { isAssistantSynonym } from "./shapes.js";
@@ -52,7 +52,7 @@ const inOrder = (problems: Problem[]) => problems.toSorted((a, b) => a.index - b
 export function checkMessages(messages: readonly unknown[], options: CheckOptions = {}): Problem[] {
   const turns = normalizeAll(messages);
   const { thinking = true, images = true, tools = turns.some(hasCalls) } = options;
-  const problems = [...checkTurns(turns), ...checkContent(turns, images, true)];
+  const problems = [...checkTurns(turns), ...checkContent(turns, images ? "images" : "text", true)];
   const found = new Set(problems.map(({ index, rule }) => `${index} ${rule}`));
   turns.forEach((turn, index) => {
     // SafeChatDeepSeek gives the other shapes their content and reasoning as it sends them.
@@ -104,18 +104,13 @@ function findBadField({ role }: Turn, fields: Fields): string | undefined {
  * The parts that cannot be sent. In a result, SafeChatDeepSeek names such a part to the model,
  * so there it is a problem only `asWritten`, in a message that is in the API's format.
  */
-export function checkContent(turns: readonly Turn[], sees: boolean, asWritten = false): Problem[] {
+export function checkContent(turns: readonly Turn[], reads: Reads, asWritten = false): Problem[] {
   const problems: Problem[] = [];
   turns.forEach((turn, index) => {
     if (!turn.parts || (turn.role === "tool" && !(asWritten && turn.shape === "wire"))) return;
-    const { refused } = convertContent({ ...turn, role: sendableRole(turns, index) }, sees);
+    const { refused } = convertContent({ ...turn, role: sendableRole(turns, index) }, reads);
     if (refused.length === 0) return;
-    const why = !sees
-      ? "This model reads only text."
-      : /^(user|tool)$/.test(turn.role)
-        ? "DeepSeek takes text, an image by URL, and an image or a file by id or as bytes with a mimeType."
-        : `A message of the role "${turn.role}" holds only text.`;
-    const message = `${excerpt(describePart(refused[0]!))} cannot be sent. ${why}`;
+    const message = `${excerpt(describePart(refused[0]!))} cannot be sent. ${whyRefused(refused[0]!, turn.role, reads)}`;
     problems.push({
       index,
       rule: "bad_content",
@@ -125,6 +120,15 @@ export function checkContent(turns: readonly Turn[], sees: boolean, asWritten = 
     });
   });
   return problems;
+}
+
+function whyRefused(part: Fields, role: string, reads: Reads): string {
+  if (reads === "text") return "This model reads only text.";
+  if (!/^(system|user|tool)$/.test(role)) return `A message of the role "${role}" holds only text.`;
+  const type = /^(image|file)/.test(String(part.type)) && refusedDataType(part);
+  return type
+    ? `DeepSeek takes bytes only of a JPEG, PNG, GIF or WebP image, and not ${excerpt(type, 100)}. Upload it, and give its fileId.`
+    : "DeepSeek takes text, an image by URL or as bytes with a mimeType, and a file by id.";
 }
 
 /** The rules on roles and on pairing, which hold for every request. */

@@ -19,8 +19,19 @@ export function isWirePart(part: unknown): boolean {
   return type === "file" && (id == null) !== (data == null) && asString(id ?? data) !== "";
 }
 
-/** A message's content as the API takes it. `canSee`: whether the model reads images and files. */
-export function convertContent({ role, text, parts, textParts }: Turn, canSee = true): Content {
+/** What a model reads. "images" is DeepSeek's flash, which takes any other file only by its id. */
+export type Reads = "text" | "images" | "files";
+
+/** The type of a part's inline data, if DeepSeek takes no such data. */
+export function refusedDataType(part: Fields): string | undefined {
+  const { url, data, mimeType } = sourceOf(part);
+  const address = url || (typeof data === "string" ? data : "");
+  const type = /^data:([^;,]*)/i.exec(address.slice(0, 200))?.[1] ?? (data ? mimeType : undefined);
+  return type === undefined || /^image\/(jpe?g|png|gif|webp)\b/i.test(type) ? undefined : type;
+}
+
+/** A message's content as the API takes it. */
+export function convertContent({ role, text, parts, textParts }: Turn, reads: Reads = "images"): Content {
   if (!parts) return { content: textParts ?? text, refused: [] };
   const isResult = role === "tool";
   const given = parts.map(asRecord);
@@ -32,7 +43,8 @@ export function convertContent({ role, text, parts, textParts }: Turn, canSee = 
     const words = wordsOf(part);
     if (words !== undefined) return part.type === "text" ? part : textPart(words);
     if (isResult && !isMedia(part)) return textPart(stableJson(part));
-    const sendable = canSee && (isResult || role === "user") && toMediaPart(part);
+    const isRead = reads === "files" || (reads === "images" && !refusedDataType(part));
+    const sendable = isRead && /^(system|user|tool)$/.test(role) && toMediaPart(part);
     if (sendable) return sendable;
     refused.push(part);
     return textPart(MODEL_TEXTS.unreadablePart(describePart(part)));

@@ -42,7 +42,7 @@ const CALL_BLOCKS = new Set<unknown>([
   "functionCall",
 ]);
 
-const SENT_BACK = ["server_tool_calls", "prefix"];
+const SENT_BACK = ["server_tool_calls", "prefix", "reasoning_details"];
 
 export const isCallBlock = (block: unknown) => CALL_BLOCKS.has(asRecord(block).type);
 

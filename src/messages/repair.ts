@@ -41,7 +41,9 @@ export function repairMessages<M>(
     const turn = { ...before, ...ids, role: sendableRole(turns, index) };
     const renamed = turn.callId !== before.callId || turn.calls.some((call, i) => call !== before.calls[i]);
     if (!renamed && !has("bad_role") && !has("bad_content") && !has("missing_reasoning")) return messages[index];
-    const content = has("bad_content") ? convertContent(turn, options.images).content : undefined;
+    const content = has("bad_content")
+      ? convertContent(turn, options.images === false ? "text" : "images").content
+      : undefined;
     const { fields } = unwrap(messages[index]);
     if (turn.shape === "wire") return patchWire(fields, { turn, has, content });
     return repack(messages[index], patchLangChain(fields, { turn, has, content }), turn, has("bad_role"));

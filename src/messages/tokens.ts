@@ -1,6 +1,6 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { ToolLoopError, requireCount } from "../errors.js";
-import { asRecord, asString } from "../support/json.js";
+import { asArray, asRecord, asString } from "../support/json.js";
 import { isReminder } from "./history.js";
 import { type Turn, normalize } from "./normal.js";
 
@@ -27,56 +27,86 @@ const estimateContent = ({ text, parts }: Turn): number =>
 /** An estimate of all that a message adds to a request: content, reasoning, calls and their frames. */
 export function estimateTokens(turn: Turn): number {
   let tokens = FRAME_TOKENS + estimateContent(turn) + estimateText(turn.name + turn.callId + (turn.reasoning ?? ""));
-  if (turn.extras) tokens += estimateText(JSON.stringify(turn.extras));
+  for (const step of asArray(turn.extras?.server_tool_calls).map(asRecord)) {
+    // The server puts a page that was read back into the context, but not the results of a search.
+    const pages = asArray(step.calls).filter((call) => asRecord(call).type !== "deepseek_web_search");
+    tokens += estimateText(asString(step.reasoning_content) + pages.map((call) => JSON.stringify(call)).join(""));
+  }
   for (const { id, name, args } of turn.calls) {
     tokens += FRAME_TOKENS + estimateText(id + name + (typeof args === "string" ? args : JSON.stringify(args)));
   }
   return tokens;
 }
 
-/** A cut keeps the latest turns that fit in this share of the limit. The rest is room to grow with an unchanged prefix. */
-const SHARE_AFTER_CUT = 0.1;
-/** The turn before the question is kept up to this share, since a question often refers to it. */
-const SHARE_FOR_LAST_TURN = 0.5;
+/** A cut leaves at least this share of the limit in use. The rest is room to grow with an unchanged prefix. */
+const SHARE_AFTER_CUT = 0.25;
 
 const tokensOf = (message: BaseMessage) => estimateTokens(normalize(message));
 
+/** A question with all that follows it. `systemTokens` counts the system messages among these, which are always sent. */
+interface QuestionTurn {
+  messages: BaseMessage[];
+  tokens: number;
+  /** `tokens` after each message. */
+  growth: number[];
+  systemTokens: number;
+}
+
+function splitAtQuestions(messages: readonly BaseMessage[]): QuestionTurn[] {
+  const turns: QuestionTurn[] = [];
+  messages.forEach((message, index) => {
+    const isQuestion = message.type === "generic" || (message.type === "human" && !isReminder(message));
+    // A `latest_reminder` belongs to the question after it.
+    if (index === 0 || (isQuestion && messages[index - 1]!.type !== "generic")) {
+      turns.push({ messages: [], tokens: 0, growth: [], systemTokens: 0 });
+    }
+    const turn = turns.at(-1)!;
+    turn.messages.push(message);
+    turn[message.type === "system" ? "systemTokens" : "tokens"] += tokensOf(message);
+    turn.growth.push(turn.tokens);
+  });
+  return turns;
+}
+
 /**
- * A `prepare` that keeps a request's messages within `tokens`, by leaving out the oldest turns.
- * It cuts seldom and deep, so that most requests begin as the one before did, and hit the cache.
+ * A `prepare` that keeps a request's messages within `limit` tokens, by leaving out the oldest turns.
+ * It trims rarely, and removes many turns at once. So most requests begin as the one before did, and hit the cache.
  */
-export function keepWithin(tokens: number) {
-  requireCount("The limit of keepWithin", tokens, 1);
+export function keepWithin(limit: number) {
+  requireCount("The limit of keepWithin", limit, 1);
 
   return (messages: readonly BaseMessage[], { system }: { system?: BaseMessage | undefined } = {}): BaseMessage[] => {
-    // Goes through the history as it grew. So the same history always gives the same cut, with nothing stored.
-    let room = tokens - (system ? tokensOf(system) : 0);
-    let turns: { start: number; size: number }[] = [];
+    const turns = splitAtQuestions(messages);
+    let room = limit - (system ? tokensOf(system) : 0);
+    let kept: QuestionTurn[] = [];
+    // This goes through the history as it grew, so the same history always gives the same cut, with nothing stored.
     let size = 0;
-    let wasAsked = false;
-    for (const [index, message] of messages.entries()) {
-      const own = tokensOf(message);
-      if (message.type === "system") room -= own;
-      else {
-        const isAsking = (message.type === "human" && !isReminder(message)) || message.type === "generic";
-        if (turns.length === 0 || (isAsking && !wasAsked)) turns.push({ start: index, size: 0 });
-        wasAsked = isAsking;
-        turns.at(-1)!.size += own;
-        size += own;
+    for (const turn of turns) {
+      room -= turn.systemTokens;
+      // A turn that is too long by itself is left out, and costs no other turn its place.
+      if (turn.tokens > room) continue;
+      if (size + turn.tokens > room) {
+        // The cut depends on the turn's size when it first overflowed, so it stays in place while the turn grows.
+        const wanted = room * SHARE_AFTER_CUT - turn.growth.find((tokens) => size + tokens > room)!;
+        let first = kept.length;
+        size = 0;
+        while (first > 0 && (size === 0 || size < wanted) && size + kept[first - 1]!.tokens + turn.tokens <= room) {
+          size += kept[--first]!.tokens;
+        }
+        kept = kept.slice(first);
       }
-      if (size <= room || turns.length < 2) continue;
-      let first = 0;
-      const share = () => (first === turns.length - 2 ? SHARE_FOR_LAST_TURN : SHARE_AFTER_CUT);
-      while (first < turns.length - 1 && size > room * share()) size -= turns[first++]!.size;
-      turns = turns.slice(first);
+      kept.push(turn);
+      size += turn.tokens;
     }
 
-    if (size > room) {
+    const current = turns.at(-1);
+    if (current && current !== kept.at(-1)) {
       throw new ToolLoopError(
         "context_overflow",
-        `The current turn and the system messages take about ${size + tokens - room} tokens, and keepWithin allows ${tokens}. Raise the limit, or lower maxResultLength.`,
+        `The current turn and the system messages take about ${current.tokens + limit - room} tokens, and keepWithin allows ${limit}. Raise the limit, or lower maxResultLength.`,
       );
     }
-    return messages.filter(({ type }, index) => type === "system" || index >= turns[0]!.start);
+    const isKept = new Set(kept);
+    return turns.flatMap((turn) => turn.messages.filter(({ type }) => isKept.has(turn) || type === "system"));
   };
 }

@@ -1,27 +1,14 @@
+import type { WireMessage } from "../deepseek/api-types.js";
 import { excerpt, isRecord, tryParse } from "../support/json.js";
 import { NOT_JSON, findJsonFault } from "./arguments.js";
-import { convertContent } from "./content.js";
+import { type Reads, convertContent } from "./content.js";
 import { MODEL_TEXTS } from "./model-texts.js";
 import type { Call, Turn } from "./normal.js";
 
-/** A message as the API takes it. */
-export interface WireMessage {
-  role: string;
-  content: string | unknown[] | null;
-  name?: string;
-  reasoning_content?: string;
-  /** What Ollama reads in place of `reasoning_content`. */
-  reasoning?: string;
-  server_tool_calls?: unknown[];
-  prefix?: boolean;
-  tool_call_id?: string;
-  tool_calls?: { id: string; type: "function"; function: { name: string; arguments: string } }[];
-}
-
 /** `withReasoning`: give an assistant message that has no reasoning an empty one. */
-export function toWire(turn: Turn, withReasoning = false, canSee = true): WireMessage {
+export function toWire(turn: Turn, withReasoning = false, reads?: Reads): WireMessage {
   const { role, name, calls } = turn;
-  const message: WireMessage = { role, content: convertContent(turn, canSee).content };
+  const message: WireMessage = { role, content: convertContent(turn, reads).content };
   // DeepSeek has no such field, so the model reads a refusal only as content.
   if (turn.refusal && !turn.text.includes(turn.refusal)) {
     message.content = [message.content as string, turn.refusal].filter(Boolean).join("\n");

@@ -49,12 +49,13 @@ const textBlock = (text: string) => ({ type: "text", text: text.toWellFormed() }
 /** An MCP adapter leaves resources and structured content in the artifact, where the model cannot read them. */
 export function withServerContent(content: unknown, artifact: unknown): unknown {
   const extras = asArray(artifact).map(asRecord);
-  const isForModel = ({ annotations }: Fields) => {
-    const { audience } = asRecord(annotations);
-    return !Array.isArray(audience) || audience.includes("assistant");
-  };
   const resources = extras.filter((each) => each.type === "resource" && isForModel(each));
   const given = typeof content === "string" ? [content].filter(Boolean).map(textBlock) : asArray(content).map(asRecord);
+  // The adapter takes a block's annotations off, and keeps the whole block in the artifact.
+  for (const block of extras.flatMap(({ type, data }) => (type === "mcp_content" ? [asRecord(data)] : []))) {
+    const index = isForModel(block) ? -1 : given.findIndex((each) => payloadOf(each) === payloadOf(block));
+    if (index >= 0) given.splice(index, 1);
+  }
   // By MCP's rules, text beside structured content says the same.
   const structured = given.some(isText) ? [] : extras.filter(({ type }) => type === "mcp_structured_content");
   const isFromAdapter = extras.some(({ type }) => asString(type).startsWith("mcp_"));
@@ -67,6 +68,16 @@ export function withServerContent(content: unknown, artifact: unknown): unknown 
     ...structured.map(({ data }) => textBlock(textOf(data))),
   ];
   return blocks.length > 0 ? blocks : undefined;
+}
+
+function isForModel({ annotations }: Fields): boolean {
+  const { audience } = asRecord(annotations);
+  return !Array.isArray(audience) || audience.includes("assistant");
+}
+
+function payloadOf(block: Fields): unknown {
+  const { text, data, blob, url, uri } = { ...block, ...asRecord(block.resource) };
+  return text ?? data ?? blob ?? url ?? uri;
 }
 
 function resourceBlocks({ uri, text, blob, mimeType = "application/octet-stream" }: Fields): Fields[] {

@@ -113,3 +113,14 @@ test.each([
   const refused = { code: 1, stdout: "", stderr: expect.stringContaining(cause) };
   expect([await check(text), await check(text, "--fix")]).toEqual([refused, refused]);
 });
+
+test.each([
+  [{ "": { s1: { messages: wire } } }, 'at [""].s1.messages, messages[0] (orphan_result)'],
+  [{ request: { model: "deepseek-flash", messages: wire } }, "at request.messages, messages[0] (orphan_result)"],
+  [[{ messages: [user()] }, { messages: wire }], "history 1 at [1].messages, messages[0] (orphan_result)"],
+  [{ chats: [{ log: objects }], tools: [{ type: "function" }] }, "at chats[0].log, messages[0] (orphan_result)"],
+  [[{ messages: [user()] }, { mesages: 1 }], "history 1 at [1], messages[0] is not a message"],
+])("histories are found at any depth, and named by their path (%#)", async (file, words) => {
+  const { code, stdout, stderr } = await check(JSON.stringify(file));
+  expect([code, stdout + stderr]).toEqual([1, expect.stringContaining(words)]);
+});

@@ -66,11 +66,16 @@ describe.each(MODES)("%s", (_, run, streamed) => {
 
   test.each([
     ["its port", "http://localhost:11434/v1", "deepseek-flash"],
-    ["a model's tag", "http://localhost/v1", "qwen3:8b"],
-  ])("Ollama, known by %s, gets the reasoning and the thinking switch", async (_, baseURL, model) => {
+    ["its dialect", "http://localhost/v1", "qwen3:8b", "ollama"],
+  ])("Ollama, known by %s, gets the reasoning and the thinking switch", async (...[, baseURL, model, dialect]) => {
     const script = [{ reasoning: "Add.", ...calls(["add", { a: 1, b: 2 }]) }, "3"];
     const fake = await startFakeDeepSeek({ script, models: [model], inProcess: true });
-    const chat = new SafeChatDeepSeek({ model, thinking: false, configuration: { baseURL, fetch: fake.fetch } });
+    const chat = new SafeChatDeepSeek({
+      model,
+      dialect,
+      thinking: false,
+      configuration: { baseURL, fetch: fake.fetch },
+    });
     await run({ model: chat, tools: [add], messages: "Go.", onEvent: streamed ? () => {} : undefined });
     expect(fake.requests[1]).toMatchObject({ reasoning_effort: "none", messages: [{}, { reasoning: "Add." }, {}] });
   });

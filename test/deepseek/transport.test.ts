@@ -85,11 +85,11 @@ describe.each([
   });
 });
 
-test("damaged gzip on the tuned path is a network error", async () => {
+test("damaged gzip on the tuned path is a broken reply", async () => {
   const { model } = await serve([{ body: "not gzip", headers: { "content-encoding": "gzip" } }], { maxRetries: 0 });
   globalThis[DISPATCHER] = new Agent();
   const asking = model.invoke("Hi").finally(() => (globalThis[DISPATCHER] = undefined));
-  await expect(asking).rejects.toMatchObject({ code: "network" });
+  await expect(asking).rejects.toMatchObject({ code: "broken_reply" });
 });
 
 test("a MockAgent that is set inside Jest's sandbox gets the request", async () => {

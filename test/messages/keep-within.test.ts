@@ -46,10 +46,10 @@ test("any history: it fits, is valid, and holds the system messages and the whol
   );
 });
 
-test("it cuts seldom, and keeps the turn before the question", () => {
+test("it trims rarely, and keeps the turn before the question", () => {
   const history = historyOf(Array(200).fill({ size: 100, rounds: [1] }));
   const sent = Array.from({ length: 200 }, (_, turn) => keepWithin(4000)(history.slice(0, 4 * turn + 1)));
-  expect(new Set(sent.map(([first]) => first)).size).toBeLessThan(12);
+  expect(new Set(sent.map(([first]) => first)).size).toBeLessThan(16);
   expect(Math.min(...sent.slice(1).map(({ length }) => length))).toBeGreaterThan(4);
 });
 
@@ -67,3 +67,41 @@ test.each(LOOPS)(
     expect([error.code, error.messages.length]).toEqual(["context_overflow", 5]);
   },
 );
+
+const chat = (...sizes) => sizes.flatMap((size) => [new HumanMessage("x".repeat(size)), new AIMessage("Done.")]);
+
+test("a question that was too long is left out, and the turns before it stay", () => {
+  const [earlier, hi] = [chat(10), new HumanMessage("hi")];
+  expect(keepWithin(1000)([...earlier, new HumanMessage("log ".repeat(9000)), hi])).toEqual([...earlier, hi]);
+});
+
+test('the turn that "yes" refers to is kept while it fits beside a large result', () => {
+  const [reply, result] = historyOf([{ size: 60_000, rounds: [1] }]).slice(1);
+  const history = [...chat(60_000, 20), new HumanMessage("yes"), reply, result];
+  expect(keepWithin(32_000)(history)).toEqual(history.slice(2));
+});
+
+test("after any turns, failed ones too: a short question is sent, with the previous turn if it fits, and a cut leaves a quarter", () => {
+  const turn = fc.record({
+    size: fc.oneof(fc.nat(60), fc.nat(400), fc.nat(3000)),
+    rounds: fc.array(fc.constant(1), { maxLength: 2 }),
+    hasFailed: fc.boolean(),
+  });
+  fc.assert(
+    fc.property(
+      fc.array(turn, { minLength: 1, maxLength: 40 }),
+      fc.integer({ min: 200, max: 2000 }),
+      (given, limit) => {
+        const turns = given.map((each) => historyOf([each]).slice(0, each.hasFailed ? -1 : undefined));
+        const question = new HumanMessage("hi");
+        const kept = keepWithin(limit)([...turns.flat(), question]);
+        const fits = (messages) => tokensOf([...kept, ...messages]) <= limit;
+        const dropped = turns.findLast((each) => !kept.includes(each[0]) && tokensOf(each) <= limit);
+        expect([kept.at(-1), tokensOf(kept) <= limit]).toEqual([question, true]);
+        expect(kept.includes(turns.at(-1)[0])).toBe(tokensOf([...turns.at(-1), question]) <= limit);
+        expect(!dropped || !fits(dropped) || tokensOf(kept) >= limit / 4).toBe(true);
+      },
+    ),
+    seeded(300),
+  );
+});

@@ -192,3 +192,14 @@ describe("installed from npm pack", () => {
     expect(await succeed(project, "node", [join(ROOT, "node_modules/typescript/bin/tsc"), ...flags])).toBe("");
   });
 });
+
+test("a build never takes a file of dist/ away from a program that is reading it", async () => {
+  const clone = join(folderWith(), "clone");
+  await execute("git", ["clone", ROOT, clone]);
+  await execute("ln", ["-s", join(ROOT, "node_modules")], { cwd: clone });
+  const build = () => execute("npm", ["run", "build"], { cwd: clone });
+  await build();
+  const seen = new Set();
+  const watcher = setInterval(() => seen.add(existsSync(join(clone, "dist/esm/index.js"))), 5);
+  expect([(await build().finally(() => clearInterval(watcher))).code, seen]).toEqual([0, new Set([true])]);
+});

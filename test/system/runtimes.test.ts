@@ -4,6 +4,7 @@ import { build } from "esbuild";
 import { once } from "node:events";
 import { cpSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { chromium } from "playwright-core";
@@ -16,13 +17,14 @@ const RUN = {
   ),
   streamed: "3 × 2 = 6，11 + 4 = 15。",
 };
+const NODE_VERSIONS = ["20.19", "24", "26"];
 const project = folderWith();
 const nodeOf = (version) => join(project, `node${version}/bin/node`);
 const binary = (name) => join(project, "node_modules/.bin", name);
 let server, baseURL, arrived;
 
-async function succeed(program, args, cwd = project) {
-  const env = { DEEPSEEK_OFFLINE: "", DENO_NO_UPDATE_CHECK: "1", DO_NOT_TRACK: "1" };
+async function succeed(program, args, cwd = project, variables = {}) {
+  const env = { DEEPSEEK_OFFLINE: "", DENO_NO_UPDATE_CHECK: "1", DO_NOT_TRACK: "1", ...variables };
   const { code, stdout, stderr } = await execute(program, args, { cwd, env });
   if (code !== 0) throw new Error(`${program} ${args.join(" ")} failed:\n${stdout}${stderr}`);
   return stdout;
@@ -45,8 +47,17 @@ beforeAll(async () => {
   await succeed("git", ["clone", ROOT, clone]);
   await succeed("ln", ["-s", join(ROOT, "node_modules")], clone);
   const tarball = (await succeed("npm", ["pack", "--silent"], clone)).trim().split("\n").at(-1);
-  await succeed("npm", ["install", join(clone, tarball), "bun@1", "deno@2", "workerd@1", "msw@2", "nock@14"]);
-  for (const version of [20, 24]) {
+  await succeed("npm", [
+    "install",
+    join(clone, tarball),
+    "bun@1",
+    "deno@2",
+    "workerd@1",
+    "msw@2",
+    "nock@14",
+    "undici8@npm:undici@8",
+  ]);
+  for (const version of NODE_VERSIONS) {
     const where = ["--prefix", join(project, `node${version}`), "--override-channels", "--channel", "conda-forge"];
     await succeed("micromamba", ["create", "--yes", "--quiet", ...where, `nodejs=${version}`]);
   }
@@ -64,17 +75,39 @@ beforeAll(async () => {
   await once(server.listen(0, "127.0.0.1"), "listening");
   baseURL = `http://127.0.0.1:${server.address().port}`;
   writeFileSync(join(project, ".env"), `DEEPSEEK_BASE_URL=${baseURL}\n`);
+  // As a proxy, it leads every tunnel back to itself.
+  server.on("connect", (_request, socket) => {
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    const inner = connect(server.address().port, "127.0.0.1").on("error", () => {});
+    socket
+      .on("error", () => {})
+      .pipe(inner)
+      .pipe(socket);
+  });
 }, TEN_MINUTES);
 beforeEach(() => void (arrived = []));
 afterAll(() => void server?.close());
 
-describe.each([20, 24])("Node %i", (version) => {
+describe.each(NODE_VERSIONS)("Node %s", (version) => {
   test("runs the article, on the tuned path", async () => {
     expect(await succeed(nodeOf(version), ["--version"])).toMatch(`v${version}.`);
     expectConversations(JSON.parse(await succeed(nodeOf(version), ["script.mjs"])));
     // Node's fetch adds this header to every request.
     expect(arrived.filter((headers) => "sec-fetch-mode" in headers)).toEqual([]);
   });
+
+  test.each(["", "undici8"].flatMap((undici) => ["", "wrapped"].map((wrapped) => [undici, wrapped])))(
+    "with %j imported and %j fetch, HTTP_PROXY is used, and only our own timeout applies",
+    async (undici, wrapped) => {
+      const variables = { HTTP_PROXY: baseURL, http_proxy: baseURL, NO_PROXY: "", no_proxy: "" };
+      const { runs, limits } = JSON.parse(
+        await succeed(nodeOf(version), ["proxied.mjs", undici, wrapped], project, variables),
+      );
+      expect([runs, limits]).toEqual([Array(4).fill(RUN), [0]]);
+      expect(new Set(arrived.map(({ host }) => host))).toEqual(new Set(["model.invalid", new URL(baseURL).host]));
+      expect(new Set(arrived.map((headers) => "sec-fetch-mode" in headers))).toEqual(new Set([wrapped !== ""]));
+    },
+  );
 
   test("runs the article from an esbuild ESM bundle, with no packages beside it", async () => {
     const folder = folderWith({

@@ -46,6 +46,11 @@ describe.each(MODES)("a tool of a real MCP server (%s)", (_, run, streamed) => {
     fake.assertDone();
   });
 
+  test("text that is only for the user stays in the artifact", async () => {
+    const { sent, result } = await call("private");
+    expect([sent, result.artifact[0].data.text]).toEqual(["Paid.", "Card 4242"]);
+  });
+
   test("its error is an error result", async () => {
     expect((await call("fails")).result).toMatchObject({ status: "error", content: "Only 10 left." });
   });

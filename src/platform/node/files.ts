@@ -37,7 +37,9 @@ export async function readDotEnv(): Promise<Record<string, string>> {
   if (!path) return {};
   const settings: Record<string, string> = {};
   // Line by line, since Node's parser joins a line that it cannot read to the next one.
-  const lines = (await readText(path)).matchAll(/^([^#\r\n=]*?)\b(DEEPSEEK_(?:API_KEY|BASE_URL|MODEL))\b(.*)/gim);
+  const lines = (await readText(path)).matchAll(
+    /^([^#\r\n=]*?)\b(DEEPSEEK_(?:API_KEY|BASE_URL|MODEL|DIALECT))\b(.*)/gim,
+  );
   const unread = new Set<string>();
   for (const [, before, name, rest] of lines) {
     const value = /^\s*(?:=|:\s)(.*)/.exec(rest!)?.[1];

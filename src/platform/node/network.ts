@@ -6,9 +6,11 @@ import type { Dispatcher } from "undici";
 import { ToolLoopError, reasonOf } from "../../errors.js";
 import type { Network, Send } from "../types.js";
 
-// Where every copy of undici, Node's included, keeps the dispatcher that fetch uses.
-const GLOBAL_DISPATCHER = Symbol.for("undici.globalDispatcher.1");
-const globals = globalThis as { [GLOBAL_DISPATCHER]?: Dispatcher | undefined };
+// Where undici keeps the dispatcher that fetch uses. Version 8, which Node 26 has, takes another kind of handler.
+// It keeps its dispatcher under the second symbol, and an adapter for older handlers under the first.
+const OLDER = Symbol.for("undici.globalDispatcher.1");
+const NEWER = Symbol.for("undici.globalDispatcher.2");
+const globals = globalThis as { [OLDER]?: Dispatcher | undefined; [NEWER]?: Dispatcher | undefined };
 
 // Bun and Deno claim the "node" condition too. Their fetch reads the proxy variables itself.
 const isNode = !("Bun" in globalThis || "Deno" in globalThis);
@@ -30,14 +32,23 @@ export const network: Network = {
   async route(url) {
     if (!isNode) return {};
     // Node makes its dispatcher when one of the fetch classes is first used.
-    const dispatcher = globals[GLOBAL_DISPATCHER] ?? (globalThis.Headers && globals[GLOBAL_DISPATCHER]);
+    const older = globals[OLDER] ?? (globalThis.Headers && globals[OLDER]);
+    const own = older?.constructor.name === "Dispatcher1Wrapper" ? globals[NEWER] : older;
+    const isPlain = !own || own.constructor.name === "Agent";
+    const proxy = isPlain && needsProxy(url) ? await (proxyAgent ??= loadProxyAgent()) : undefined;
+    if (older && isPlain && isNodeFetch()) return { send: dispatchThrough(proxy ?? older) };
     // Named in the request, since fetch cannot see a dispatcher that was set inside Jest's sandbox.
-    if (dispatcher && dispatcher.constructor.name !== "Agent") return { init: { dispatcher } };
-    const proxy = needsProxy(url) ? await (proxyAgent ??= loadProxyAgent()) : undefined;
-    if (dispatcher && isNodeFetch()) return { send: dispatchThrough(proxy ?? dispatcher) };
-    return proxy ? { init: { dispatcher: proxy } } : {};
+    return (proxy ?? own) ? { init: { dispatcher: withoutTimeouts(proxy ?? older!, proxy ?? own!) } } : {};
   },
 };
+
+/** A dispatcher for any version of fetch, under which only our own `timeout` bounds a request. */
+const withoutTimeouts = (forOlder: Dispatcher, forNewer: Dispatcher) => ({
+  // For a MockAgent, fetch passes the body on as it was given.
+  isMockActive: (forNewer as { isMockActive?: boolean }).isMockActive,
+  dispatch: (options: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandler) =>
+    (handler.onRequestStart ? forNewer : forOlder).dispatch({ ...options, ...NO_TIMEOUTS }, handler),
+});
 
 const PROXY_VARIABLES = ["https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY"];
 // A proxy cannot reach this machine's loopback, where the fake server and Ollama listen.
@@ -49,7 +60,7 @@ let proxyAgent: Promise<Dispatcher> | undefined;
 async function loadProxyAgent(): Promise<Dispatcher> {
   // Hidden from bundlers: the package is large, and its require() calls crash an ESM bundle.
   const name = ["undici"].join();
-  const before = globals[GLOBAL_DISPATCHER];
+  const before = [OLDER, NEWER].map((key) => [key, Reflect.get(globals, key)] as const);
   try {
     const undici: typeof import("undici") = await import(/* webpackIgnore: true */ /* @vite-ignore */ name);
     return new undici.EnvHttpProxyAgent();
@@ -60,12 +71,12 @@ async function loadProxyAgent(): Promise<Dispatcher> {
     );
   } finally {
     // Loading the package replaces the app's dispatcher.
-    if (before) globals[GLOBAL_DISPATCHER] = before;
+    for (const [key, dispatcher] of before) if (dispatcher) Reflect.set(globals, key, dispatcher);
   }
 }
 
 // The caller's deadline bounds an attempt; undici's five minutes would cut off a queued request.
-const PATIENT = { headersTimeout: 0, bodyTimeout: 0 };
+const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
 const LINGER_MS = 1000;
 
 const DECOMPRESSORS = new Map<string | undefined, () => Transform>([
@@ -106,7 +117,7 @@ export const dispatchThrough =
       };
       signal.addEventListener("abort", () => fail(signal.reason));
       dispatcher.dispatch(
-        { origin: url.origin, path: url.pathname + url.search, method: "POST", headers, body, ...PATIENT },
+        { origin: url.origin, path: url.pathname + url.search, method: "POST", headers, body, ...NO_TIMEOUTS },
         // The names that the undici inside every supported Node knows.
         {
           onConnect(stop) {

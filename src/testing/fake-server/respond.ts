@@ -72,7 +72,7 @@ function partsOf(reply: ScriptedReply, request: FakeRequest) {
   };
 }
 
-const logprobsOf = ({ logprobs }: ScriptedReply) => logprobs && { content: logprobs };
+const logprobsOf = ({ logprobs }: ScriptedReply) => (Array.isArray(logprobs) ? { content: logprobs } : logprobs);
 
 function toCompletion(reply: ScriptedReply, request: FakeRequest): string {
   const { head, calls, served, text, reasoning, finishReason } = partsOf(reply, request);

@@ -1,11 +1,8 @@
-import type { WireMessage } from "../../messages/wire.js";
+import type { ChatRequest } from "../../deepseek/api-types.js";
 import { type Fields, isRecord, stableJson } from "../../support/json.js";
 
 /** The body of a request, as it arrived. */
-export interface FakeRequest extends Fields {
-  model: string;
-  messages: WireMessage[];
-}
+export type FakeRequest = ChatRequest;
 
 export interface ScriptedCall {
   name: string;
@@ -24,8 +21,8 @@ export interface ScriptedReply {
   annotations?: unknown[];
   /** Any other field of the message, such as `title`. */
   fields?: Fields;
-  /** The entries of `logprobs.content`. */
-  logprobs?: unknown[];
+  /** The entries of `logprobs.content`, or the whole of `logprobs`. */
+  logprobs?: unknown[] | Fields;
   /** Default: "tool_calls" when there are calls, else "stop". */
   finishReason?: string;
   /** In the API's format. There is none unless you give it. */

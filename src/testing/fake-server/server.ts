@@ -1,6 +1,8 @@
 import { listen, openRecording } from "#platform/server";
+import { findBadShape } from "../../deepseek/api-types.js";
 import { DEFAULT_MODEL, NO_KEY } from "../../deepseek/connection.js";
-import { findRefusal } from "../../deepseek/rules.js";
+import type { Dialect } from "../../deepseek/models.js";
+import { MAX_BODY_BYTES, findRefusal } from "../../deepseek/rules.js";
 import { ToolLoopError, reasonOf } from "../../errors.js";
 import { onAbort, unlessAborted } from "../../support/abort.js";
 import { isRecord, tryParse } from "../../support/json.js";
@@ -22,7 +24,12 @@ export interface FakeOptions extends RecordingOptions {
 export interface FakeDeepSeek {
   url: string;
   /** The fields that point ChatDeepSeek or SafeChatDeepSeek at this server. */
-  settings: { model: string; apiKey: string; configuration: { baseURL: string; fetch?: typeof fetch } };
+  settings: {
+    model: string;
+    apiKey: string;
+    dialect?: Dialect;
+    configuration: { baseURL: string; fetch?: typeof fetch };
+  };
   /** The server as a function. It takes a Request, or the arguments of fetch. */
   fetch: typeof fetch;
   /** The body of every request that arrived, refused or not. */
@@ -63,13 +70,17 @@ export async function startFakeDeepSeek(options: FakeOptions = {}): Promise<Fake
   const handle: Handler = async (incoming) => {
     const { method, url, signal } = incoming;
     try {
-      const request = tryParse(await incoming.text()) as FakeRequest;
+      const body = await incoming.text();
+      const request = tryParse(body) as FakeRequest;
       if (method !== "POST" || !isRecord(request) || !/\/chat\/completions(\?|$)/.test(url)) {
         throw new Error("Only a POST of JSON to /chat/completions is served here.");
       }
       requests.push(request);
       // A recording has been judged by a real server, whose rules and models may be others.
-      const refusal = !recording && findRefusal(request, models);
+      const isTooLarge = body.length > MAX_BODY_BYTES && "The request's body is over 48 MiB.";
+      const refusal = recording
+        ? findBadShape(request)
+        : isTooLarge || findRefusal(request, models, url.includes("/beta/"));
       if (refusal) throw new Error(refusal);
       return respond(request, checkStep(await unlessAborted(answer(request, signal), signal)), signal);
     } catch (error) {

@@ -28,6 +28,8 @@ export function meaningOf(message: unknown): Fields {
   const meaning: Fields = Object.fromEntries(fields);
   // Ollama gets a copy of the reasoning under this name.
   if (meaning.reasoning === meaning.reasoning_content) delete meaning.reasoning;
+  // OpenRouter's form of the same reasoning. Older recordings were made before it was sent back.
+  delete meaning.reasoning_details;
   if (!Array.isArray(meaning.tool_calls)) return meaning;
   const calls = meaning.tool_calls.map(asRecord).map(({ index: _index, function: inner, ...call }) => ({
     ...call,

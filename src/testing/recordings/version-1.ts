@@ -1,5 +1,5 @@
 // Version 1 holds every request whole, as the first release wrote it.
-import { forcesTool, hasTools, isThinking } from "../../deepseek/api-types.js";
+import { type RequestSettings, type WireTool, forcesTool, hasTools, isThinking } from "../../deepseek/api-types.js";
 import { ThinkTags } from "../../deepseek/think-tags.js";
 import { type Fields, asArray, asRecord, asString, isRecord, tryParse } from "../../support/json.js";
 import type { RecordedReply, RecordedRequest, Recording } from "./exchange.js";
@@ -66,7 +66,7 @@ export function readVersion1({ exchanges }: Fields): Recording {
  * `received` is the request that it is about to be compared with. Only what the model itself
  * adds is taken from it, so a change in the user's program is still a difference.
  */
-export function upgradeRequest(recorded: Fields, received: Fields): Fields {
+export function upgradeRequest(recorded: RequestSettings, received: RequestSettings): Fields {
   const request = { ...recorded };
   const gainsThinking = forcesTool(recorded) && received.tool_choice === "auto" && isThinking(received);
   if (gainsThinking) {
@@ -78,17 +78,18 @@ export function upgradeRequest(recorded: Fields, received: Fields): Fields {
       request.reasoning_effort = received.reasoning_effort;
     }
   }
-  if (hasTools(recorded)) request.tools = asArray(recorded.tools).map(withRoot);
+  if (hasTools(recorded)) request.tools = recorded.tools!.map(withRoot);
   request.messages = asArray(recorded.messages).map((message, index) =>
     upgradeMessage(asRecord(message), asRecord(asArray(received.messages)[index])),
   );
   return request;
 }
 
-function withRoot(tool: unknown): unknown {
-  const given = asRecord(asRecord(tool).function);
-  if (!isRecord(given.parameters)) return tool;
-  return { ...asRecord(tool), function: { ...given, parameters: { ...given.parameters, type: "object" } } };
+function withRoot(tool: WireTool): WireTool {
+  const given = tool.function;
+  return given?.parameters
+    ? { ...tool, function: { ...given, parameters: { ...given.parameters, type: "object" } } }
+    : tool;
 }
 
 function upgradeMessage(recorded: Fields, received: Fields): Fields {

@@ -16,7 +16,7 @@ export interface WholeReply {
   annotations?: unknown[];
   /** The message's other fields, such as `title`. */
   fields?: Fields;
-  logprobs?: unknown[];
+  logprobs?: unknown[] | Fields;
   /** "" when the reply ended without one. */
   finishReason: string;
   usage?: Fields;
@@ -58,7 +58,7 @@ export async function readWholeReply(
     serverToolCalls: unlessEmpty(asArray(served)),
     annotations: unlessEmpty(asArray(annotations)),
     fields: Object.keys(fields).length > 0 ? fields : undefined,
-    logprobs: unlessEmpty(reply.logprobs),
+    logprobs: Object.keys(reply.logprobs).some((key) => key !== "content") ? reply.logprobs : reply.logprobs.content,
     finishReason: reply.finishReason,
     usage: reply.usage,
   };
