@@ -38,8 +38,8 @@ function contendersFor(id) {
 
 const { values, positionals } = parseArgs({ options: { write: { type: "boolean" } }, allowPositionals: true });
 const known = [...Object.keys(WORKLOADS), ...Object.keys(PARTS)];
-if (positionals.some((id) => !known.includes(id)) || (values.write && positionals.length > 0)) {
-  console.error(`Give --write, or some of: ${known.join(" ")}`);
+if (positionals.some((id) => !known.includes(id)) || (values.write && positionals.some((id) => !(id in PARTS)))) {
+  console.error(`Give some of: ${known.join(" ")}. --write takes all, or some of: ${Object.keys(PARTS).join(" ")}`);
   process.exit(2);
 }
 
@@ -51,11 +51,12 @@ for (const id of positionals.length > 0 ? positionals : known) {
   else results[id] = await measure(id, contendersFor(id));
 }
 
-Object.assign(sections, loopTables(results), {
-  machine: `Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model.trim()}. The run took ${Math.round(process.uptime())} seconds.`,
-});
+if (Object.keys(results).length > 0)
+  Object.assign(sections, loopTables(results), {
+    machine: `Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model.trim()}. The run took ${Math.round(process.uptime())} seconds.`,
+  });
 for (const [name, text] of Object.entries(sections)) if (text) console.log(`\n## ${name}\n\n${text}`);
 if (values.write) {
   writeFileSync("docs/performance.md", await fillIn("docs/performance.md", sections));
-  writeFileSync("docs/cpu.svg", chart(results.article, WORKLOADS.article.title));
+  if (results.article) writeFileSync("docs/cpu.svg", chart(results.article, WORKLOADS.article.title));
 }

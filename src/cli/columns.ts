@@ -7,9 +7,9 @@ import {
   KINDS,
   type Pair,
   type Report,
-  describeDifference,
   describeEnding,
   explainPair,
+  listDifferences,
   markedMessage,
   stretches,
   summarize,
@@ -99,8 +99,9 @@ function pairColumns(pair: Pair, screenWidth: number): string {
   const style = (isMarked: boolean) => ({ indent: ROLE_WIDTH, mark: isMarked ? "≠" : "" });
   const fact = (aspect: string, describe: (side: Side<unknown>) => string) => {
     const cells = [manual, graph].map((side) => aspect.padEnd(ROLE_WIDTH) + describe(side));
-    return row(cells, widths, style(difference?.in === aspect));
+    return row(cells, widths, style(listed.some((each) => each.in === aspect)));
   };
+  const { listed, notes } = listDifferences(pair);
   const marked = markedMessage(difference);
   const views = [manual, graph].map(({ messages }) => viewConversation(messages));
   const messageRow = (index: number) => {
@@ -120,9 +121,9 @@ function pairColumns(pair: Pair, screenWidth: number): string {
     fact("requests", (side) => `${side.requests.length} sent`),
     fact("tools", describeToolRuns),
     fact("ending", describeEnding),
-    ...(difference
-      ? ["", `≠ ${describeDifference(difference)}`, row([difference.manual, difference.graph], widths)]
-      : []),
-    ...(difference?.advice ? [paragraph(`${difference.advice} Give each with --mask.`, screenWidth)] : []),
+    ...listed.flatMap((each) => ["", `≠ ${each.heading}`, row([each.manual, each.graph], widths)]),
+    ...notes.map((note) =>
+      paragraph(note === difference?.advice ? `${note} Give each with --mask, a key as key:NAME.` : note, screenWidth),
+    ),
   ].join("\n");
 }

@@ -6,12 +6,13 @@ import { SafeChatDeepSeek } from "../deepseek/safe-chat-deepseek.js";
 import { createGraph } from "../loops/create-graph.js";
 import { normalizeAll } from "../messages/normal.js";
 import { excerpt } from "../support/json.js";
-import { findDifference, requestReader } from "../testing/compare/difference.js";
+import { compareSides, maskedSides } from "../testing/compare/difference.js";
 import { OUR_PAIRS, compareScenario, gradeSide, runScenario, stopsGrading } from "../testing/compare/grade.js";
 import { comparisonPage } from "../testing/compare/page.js";
 import { type Pair, type Report, isGood } from "../testing/compare/report.js";
 import { SCENARIOS, type Scenario } from "../testing/compare/scenarios.js";
 import type { Side } from "../testing/compare/types.js";
+import { Hider } from "../testing/snapshots/mask.js";
 import { plainGraph } from "../tutorial/plain-graph.js";
 import { scenarioTable, sideBySide } from "./columns.js";
 import { print, printJson } from "./output.js";
@@ -39,7 +40,9 @@ function checkPageFile(file: string, subject: string | undefined, command: Comma
 
 async function runScenarios(subject: string | undefined, options: CompareOptions, command: Command) {
   const isOwn = (options.loop ?? options.graph) !== undefined;
-  const misplaced = (["tools", "model", "system", "messages"] as const).find((flag) => options[flag] !== undefined);
+  const misplaced = (["tools", "model", "system", "messages", "recording"] as const).find(
+    (flag) => options[flag] !== undefined,
+  );
   if (misplaced) command.error(`error: --${misplaced} goes with a question, not with scenarios.`);
   if (!isOwn && (options.mask ?? options.timeout)) {
     command.error("error: --mask and --timeout go with a question, --loop or --graph.");
@@ -79,10 +82,15 @@ export async function compare(
     : await runScenarios(subject, options, command);
 
   const width = process.stdout.columns || 110;
+  const shown = reports.map((report) => ({
+    ...report,
+    about: new Hider(options.mask).hide(report.about),
+    pairs: report.pairs.map((pair) => maskedSides(pair, options.mask)),
+  }));
   if (options.json) printJson(reports);
-  else print(isQuestion || subject ? sideBySide(reports[0]!, width) : scenarioTable(reports, width));
+  else print(isQuestion || subject ? sideBySide(shown[0]!, width) : scenarioTable(shown, width));
   if (options.html !== undefined) {
-    await writeFile(options.html, comparisonPage(reports, await diagramsFor(reports[0]!)));
+    await writeFile(options.html, comparisonPage(shown, await diagramsFor(reports[0]!)));
     console.error(`Wrote ${options.html}.`);
   }
 
@@ -134,11 +142,10 @@ export async function gradeScenarios(scenarios: Scenario[], options: JobOptions)
     };
     const manual = await run("manual", options.loop);
     const graph = await run("graph", options.graph);
-    const difference = findDifference([manual, graph], requestReader(options.mask));
     reports.push({
       name,
       about,
-      pairs: [{ kind: "own", titles: titlesOf(options), manual, graph, difference, grades }],
+      pairs: [{ kind: "own", titles: titlesOf(options), ...compareSides(manual, graph, options), grades }],
     });
     if (scenarios.length > 1 && Object.values(grades).some(stopsGrading)) {
       console.error("The other scenarios were not run. Fix the fault in the first one, which is the simplest.");

@@ -22,13 +22,16 @@ function milliseconds(text: string): number {
 
 function addMask(text: string, masks: Mask[] = []): Mask[] {
   if (text === "uuid" || text === "time") return [...masks, text];
+  if (/^key:./.test(text)) return [...masks, { key: text.slice(4) }];
   const [, source, flags] = /^\/(.+)\/([a-z]*)$/s.exec(text) ?? [];
   try {
     if (source) return [...masks, new RegExp(source, flags)];
   } catch (error) {
     throw new InvalidArgumentError(reasonOf(error));
   }
-  throw new InvalidArgumentError("Give uuid, time, or a regular expression in slashes, such as '/ORD-\\d+/'.");
+  throw new InvalidArgumentError(
+    "Give key:NAME, uuid, time, or a regular expression in slashes, such as '/ORD-\\d+/'.",
+  );
 }
 
 /** Without this, the last of two would win, and the first would be dropped with no word. */
@@ -70,7 +73,8 @@ withConversationOptions(program.command("compare"))
   .argument("[scenario|question]", "default: every scenario, as a table", question)
   .option("--loop <file>", "your loop: a module whose default export is (model, tools, messages) => messages", once)
   .option("--graph <file>", "the same, for the other side", once)
-  .option("--mask <kind>", "values that may differ: uuid, time or /a pattern/; repeat it for more", addMask)
+  .option("--mask <kind>", "values that may differ: key:NAME, uuid, time or /a pattern/; repeat it for more", addMask)
+  .option("--recording <file>", "take the replies from this recording; with a key, record it if it is missing", once)
   .option("--timeout <ms>", "how long a loop may make no progress", milliseconds)
   .option("--json", "print the comparison as data")
   .option("--html <file>", "also write it as one self-contained page", once)

@@ -1,5 +1,6 @@
 // A loop that never yields, such as `while (true) {}`, can be stopped only from another thread.
 // So a user's loop runs in a worker, and this file is both ends of it. Jobs take and give plain data.
+import { existsSync } from "node:fs";
 import { Worker, isMainThread, parentPort } from "node:worker_threads";
 import { SafeChatDeepSeek } from "../deepseek/safe-chat-deepseek.js";
 import { openEndpoint } from "../endpoint.js";
@@ -18,6 +19,7 @@ export interface JobOptions {
   tools?: string;
   model?: string;
   offline?: boolean;
+  recording?: string;
   mask?: Mask[];
   timeout?: number;
 }
@@ -38,17 +40,24 @@ export const JOBS = {
   },
 
   async question({ messages, options }: { messages: object[]; options: JobOptions }) {
-    const { loop, graph, mask } = options;
+    const { loop, graph, mask, recording } = options;
     const loops = {
       ...(loop !== undefined && { manual: await loadLoop(loop) }),
       ...(graph !== undefined && { graph: await loadLoop(graph) }),
     };
     const timeout = options.timeout ?? ((loop ?? graph) ? undefined : QUESTION_TIMEOUT_MS);
     const tools = await loadTools(options.tools);
-    const model = new SafeChatDeepSeek((await openEndpoint(options)).settings);
+    const isReplay = recording !== undefined && existsSync(recording);
+    const { settings, live } = await openEndpoint({ ...options, quiet: recording !== undefined });
+    if (recording !== undefined && !isReplay && !live) {
+      throw new Error(
+        `Cannot replay ${recording}: there is no such file. Set DEEPSEEK_API_KEY, and run again to record it.`,
+      );
+    }
+    const model = new SafeChatDeepSeek(settings);
     return async (): Promise<Sides<unknown>> => {
-      const sides = await compareLoops({ ...loops, tools, messages, model, mask, timeout });
-      return { manual: plainSide(sides.manual), graph: plainSide(sides.graph), difference: sides.difference };
+      const sides = await compareLoops({ ...loops, tools, messages, model, mask, timeout, recording });
+      return { ...sides, manual: plainSide(sides.manual), graph: plainSide(sides.graph) };
     };
   },
 };

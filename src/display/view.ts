@@ -1,9 +1,9 @@
 // The one view of a conversation. The terminal, the notebook, the page and the site all draw it.
 // It is plain data, so it can be posted from a worker. Its text is not escaped: that is the drawer's job.
 import { type Call, normalizeAll } from "../messages/normal.js";
-import { pairCalls } from "../messages/pairing.js";
-import { asRecord, asString, excerpt, stableJson } from "../support/json.js";
-import { CallNumbers, asHistory } from "../testing/snapshots/format.js";
+import { CallNumbers, pairCalls } from "../messages/pairing.js";
+import { asHistory } from "../messages/shapes.js";
+import { asRecord, asString, excerpt, isExactJson, layOutJson, stableJson } from "../support/json.js";
 
 export interface CallView {
   id: string;
@@ -31,7 +31,7 @@ export interface MessageView {
   index: number;
   /** "system", "user", "assistant" or "tool"; any other role as it came. */
   role: string;
-  /** Content that is not text is named in brackets, on a line of its own. */
+  /** Content that is not text is named in brackets, on a line of its own. A JSON result is laid out as in a snapshot. */
   text: string;
   reasoning: string;
   calls: CallView[];
@@ -76,7 +76,9 @@ export function viewConversation(messages: readonly unknown[]): MessageView[] {
   return turns.map(({ role, text, parts, reasoning = "", calls, callId, failed }, index) => ({
     index,
     role,
-    text: parts ? parts.map(describePart).join("\n") : text,
+    text: parts
+      ? parts.map(describePart).join("\n")
+      : (role === "tool" && isExactJson(text) && layOutJson(text)?.join("\n")) || text,
     reasoning,
     calls: calls.map(viewCall),
     result:

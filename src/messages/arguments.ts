@@ -38,6 +38,24 @@ function visitUntil<T>(json: string, visitorOf: (stop: (found: T) => never) => J
   return outcome.found;
 }
 
+/** The length of the object or array that `text` begins with, if it is whole. */
+export function lengthOfJsonValue(text: string): number | undefined {
+  let depth = 0;
+  return visitUntil<number | undefined>(text, (stop) => {
+    const open = () => {
+      if (++depth > MAX_FILE_DEPTH) stop(undefined);
+    };
+    const close = (offset: number) => --depth === 0 && stop(offset + 1);
+    return {
+      onObjectBegin: open,
+      onArrayBegin: open,
+      onObjectEnd: close,
+      onArrayEnd: close,
+      onError: () => stop(undefined),
+    };
+  });
+}
+
 // A checkpoint turns {"lc": 1, "type": "constructor"} into an object, or fails to load.
 const REVIVED_TYPE = /"(constructor|secret|not_implemented|undefined)"/;
 

@@ -124,3 +124,20 @@ export function withUsableIds(calls: readonly Call[], history: readonly Turn[]):
     return id === call.id ? call : { ...call, id };
   });
 }
+
+/** Numbers call ids in the order of their first appearance, and remembers each id's latest call. */
+export class CallNumbers {
+  readonly calls = new Map<string, Call>();
+  private readonly numbers = new Map<string, number>();
+
+  label(id: string): string {
+    if (id === "") return "#none";
+    if (!this.numbers.has(id)) this.numbers.set(id, this.numbers.size + 1);
+    return `#${this.numbers.get(id)}`;
+  }
+
+  add(call: Call): string {
+    this.calls.set(call.id, call);
+    return this.label(call.id);
+  }
+}

@@ -42,23 +42,71 @@ export function stableJson(value: unknown): string {
 export const excerpt = (text: string, length = 300) =>
   text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
 
-/** Where two JSON values first differ, and what each holds there. */
-export function firstJsonDifference(
-  left: unknown,
-  right: unknown,
-  path = "",
-): { path: string; left: string; right: string } | undefined {
-  const areArrays = Array.isArray(left) && Array.isArray(right);
-  if (!areArrays && !(isRecord(left) && isRecord(right))) {
-    return left === right ? undefined : { path, left: stableJson(left), right: stableJson(right) };
+export interface JsonDifference {
+  path: string;
+  left: string;
+  right: string;
+}
+
+/** Each place where two JSON values differ, and what they hold there. It looks inside two texts that are JSON. */
+export function* jsonDifferences(left: unknown, right: unknown, path = ""): Generator<JsonDifference, undefined> {
+  if (left === right) return;
+  const [a, b] = [left, right].map((side) => (typeof side === "string" && isExactJson(side) ? JSON.parse(side) : side));
+  const areArrays = Array.isArray(a) && Array.isArray(b);
+  const isOnlyOrder = typeof left === "string" && isSameJson(a, b);
+  if (typeof left !== typeof right || isOnlyOrder || !(areArrays || (isRecord(a) && isRecord(b)))) {
+    return void (yield { path, left: stableJson(left), right: stableJson(right) });
   }
-  const [a, b] = [left as Fields, right as Fields];
   for (const key of new Set([...Object.keys(a), ...Object.keys(b)])) {
-    const step = areArrays ? `[${key}]` : path ? `.${key}` : key;
-    const difference = firstJsonDifference(a[key], b[key], path + step);
-    if (difference) return difference;
+    yield* jsonDifferences(
+      (a as Fields)[key],
+      (b as Fields)[key],
+      path + (areArrays ? `[${key}]` : path ? `.${key}` : key),
+    );
   }
-  return undefined;
+}
+
+/** True for an object or an array that is written exactly as JSON.stringify writes it. Parsing it loses nothing. */
+export function isExactJson(text: string): boolean {
+  try {
+    return /^[[{]/.test(text) && JSON.stringify(JSON.parse(text)) === text;
+  } catch {
+    return false;
+  }
+}
+
+const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{},:]|[^[\]{},:"]+/g;
+const LONGEST_DATA_LINE = 80;
+const DEEPEST_DATA = 100;
+
+/**
+ * The lines of compact JSON: one if it is short, else a key or an item a line. It adds only spaces, so two texts
+ * never print alike. It reads tokens, since a mask may have left `<time>` for a number. Undefined if it cannot.
+ */
+export function layOutJson(json: string): string[] | undefined {
+  const tokens = json.match(JSON_TOKEN) ?? [];
+  if (tokens.join("") !== json) return undefined;
+  // For each open bracket, the lines of each of its items.
+  const open = [{ bracket: "", items: [[""]] }];
+  const append = ([first, ...rest]: string[]) => {
+    const item = open.at(-1)!.items.at(-1)!;
+    item[item.length - 1] += first!;
+    for (const line of rest) item.push(line);
+  };
+  for (const token of tokens) {
+    if (token === "{" || token === "[") open.push({ bracket: token, items: [[""]] });
+    else if (token === "," && open.length > 1) {
+      append([","]);
+      open.at(-1)!.items.push([""]);
+    } else if ((token === "}" || token === "]") && open.length > 1) {
+      const { bracket, items } = open.pop()!;
+      const lines = items.flat();
+      const oneLine = bracket + lines.join(" ") + token;
+      append(oneLine.length <= LONGEST_DATA_LINE ? [oneLine] : [bracket, ...lines.map((line) => `  ${line}`), token]);
+    } else append([token === ":" ? ": " : token]);
+    if (open.length > DEEPEST_DATA) return undefined;
+  }
+  return open.length === 1 && /^[[{]/.test(json) ? open[0]!.items[0] : undefined;
 }
 
 /** "Date", "Map", "Error"... Unlike `instanceof`, it holds across Jest's sandbox and a page's frames. */
@@ -86,3 +134,6 @@ export function copyData<T>(value: T): T {
   if (!isPlainObject(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, copyData(each)])) as T;
 }
+
+export const mapStrings = <T>(value: T, change: (text: string) => string): T =>
+  JSON.parse(JSON.stringify(value), (_key, each: unknown) => (typeof each === "string" ? change(each) : each));

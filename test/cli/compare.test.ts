@@ -62,3 +62,14 @@ test("a question with no answer is a failure", async () => {
     stderr: expect.stringContaining("practice model understands only"),
   });
 });
+
+test("--recording compares a user's own tools with no key, once it is recorded", async () => {
+  const source = `import { tool } from "@langchain/core/tools";
+    export const pay = tool(() => ({ receipt: Math.random() }), { name: "pay", schema: { type: "object" } });`;
+  const cwd = folderWith({ "tools.mjs": source }, { linked: true });
+  const args = ["compare", "Pay it.", "--tools", "tools.mjs", "--recording", "pay.json", "--mask", "key:receipt"];
+  const { fake } = await serve([calls(["pay"]), "Paid."]);
+  expect((await cli(args, { cwd, env: { DEEPSEEK_BASE_URL: fake.url, CI: "" } })).code).toBe(0);
+  expect(await cli(args, { cwd })).toMatchObject({ code: 0, stdout: expect.stringContaining("Paid.") });
+  expect(fake.requests).toHaveLength(2);
+});

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { serve } from "../helpers.js";
@@ -35,6 +35,14 @@ export async function typed(model: SafeChatDeepSeek) {
   expect(messages).toBeSameConversation(7);
 }`;
 
+const TYPED_FOR_VITEST = `import { messageMatchers } from "deepseek-tool-loop/testing";
+import { expect } from "vitest";
+expect.extend(messageMatchers);
+expect([]).toBeValidHistory();
+expect({}).not.toBehaveAlike();
+// @ts-expect-error: the matchers have real types
+expect([]).toBeSameConversation(7);`;
+
 async function succeed(cwd, program, args, env) {
   const { code, stdout, stderr } = await execute(program, args, { cwd, env });
   if (code !== 0) throw new Error(`${program} ${args.join(" ")} failed:\n${stdout}${stderr}`);
@@ -56,11 +64,12 @@ test(
   TEN_MINUTES,
 );
 
-const GUIDE = readFileSync(join(ROOT, "docs/testing.md"), "utf8");
-/** The guide's test files, by the name in their first line, and its two Jest settings. */
-const FILES = Object.fromEntries(
-  [...GUIDE.matchAll(/^```[jt]s\n\/\/ (\S+)\n([^]*?)^```/gm)].map(([, name, code]) => [name, code]),
-);
+const readOwn = (file) => readFileSync(join(ROOT, file), "utf8");
+/** A page's files, by the name in their first line. */
+const filesOf = (page) =>
+  Object.fromEntries([...page.matchAll(/^```[jt]s\n\/\/ (\S+)\n([^]*?)^```/gm)].map(([, name, code]) => [name, code]));
+const GUIDE = readOwn("docs/testing.md");
+const FILES = filesOf(GUIDE);
 const [PLAIN, WITH_TYPESCRIPT] = [...GUIDE.matchAll(/^```json\n(.*)\n```/gm)].map(([, json]) => JSON.parse(json));
 const JEST = "node_modules/jest/bin/jest.js";
 
@@ -87,6 +96,7 @@ describe("installed from npm pack", () => {
       "vite.test.mjs": `${IMPORTS}\nimport { test, expect } from "vitest";\nexpect.addSnapshotSerializer(messageSerializer);\n${SNAPSHOT_TEST}`,
       "typed.cts": TYPED,
       "typed.mts": TYPED,
+      "vitest.mts": TYPED_FOR_VITEST,
       ...FILES,
     });
     // From a clone, since packing builds anew and other tests are using dist/.
@@ -151,11 +161,61 @@ describe("installed from npm pack", () => {
       suite((code) => code.replace("price: 12", "price: 13"));
       const report = await run({ CI: "true" });
       expect(report).toMatch(/Tests: +2 failed/);
-      expect(report).toMatch(/at messages\[3\]\.content:\s+- recorded: .*<uuid 1>.*:12,.*\s+\+ received: .*:13,/);
-      expect(report).toMatch(/- +tool #1 order: .*<uuid 1>.*:12,.*\s+\+ +tool #1 order: .*:13,/);
+      expect(report).toMatch(/at messages\[3\]\.content[^]*- recorded: .*12.*\s+\+ received: .*13/);
+      expect(report).toMatch(/- +tool #1 order: .*<uuid 1>.*: 12,.*\s+\+ +tool #1 order: .*: 13,/);
     },
     TEN_MINUTES,
   );
+
+  test("the guide for node:test passes", async () => {
+    expect(await succeed(project, "node", ["--test", "plain.node.mjs"])).toMatch(/pass 1/);
+  });
+
+  test(
+    "each step of 'Move your loop to LangGraph' shows what the page says",
+    async () => {
+      const page = readOwn("docs/move-to-langgraph.md");
+      const { options, ...files } = filesOf(page);
+      const [messages, request, harmless, real] = [...page.matchAll(/^```text\n([^]*?)^```/gm)].map(([, text]) => text);
+      const unindented = (text) => text.replace(/^ +/gm, "");
+      const expectToShow = (output, text) => expect(unindented(output)).toContain(unindented(text));
+      const compare = (code) => (write({ "compare.test.cjs": code }), jest(["compare.test.cjs"]));
+      configure(PLAIN);
+      write(files);
+
+      await succeed(project, "node", ["record.cjs"]);
+      expect(await jest(["billing"])).toMatch(/Snapshots: +2 written/);
+      expect(await jest(["billing", "--ci"])).toMatch(/Snapshots: +2 passed/);
+      for (const text of [messages, request]) expectToShow(read("__snapshots__/billing.test.cjs.snap"), text);
+      expectToShow(await compare(files["compare.test.cjs"]), harmless);
+      const waived = files["compare.test.cjs"].replace("recording, mask", `recording, mask, ${options}`);
+      expectToShow(await compare(waived), real);
+      expect(await compare(waived.replace("./graph.cjs", "./ordered-graph.cjs"))).toMatch(/Tests: +1 passed/);
+
+      write({ "billing.cjs": files["billing.cjs"].replace("in cents", "in fen") });
+      expect(await jest(["billing", "--ci"])).toMatch(/Snapshots: +1 failed, 1 passed/);
+    },
+    TEN_MINUTES,
+  );
+
+  test("jest -u moves snapshots of version 1, in a file and inline, and changes no value", async () => {
+    const before = {
+      "old.test.cjs": readOwn("test/fixtures/saved/snapshot-v1.test.cjs.txt"),
+      "__snapshots__/old.test.cjs.snap": readOwn("test/fixtures/saved/snapshot-v1.snap.txt"),
+    };
+    configure(PLAIN);
+    write(before);
+    expect(await jest(["old.test.cjs", "-u"])).toMatch(/Snapshots: +3 updated/);
+    expect(await jest(["old.test.cjs", "--ci"])).toMatch(/Snapshots: +3 passed/);
+    const withDataAsText = (text) =>
+      text.replace(/(?<=tool #\d look: )(\{\n[^]*?\n +\}|[[{].*)/g, (data) => {
+        const json = JSON.stringify(JSON.parse(data.replaceAll("\\\\", "\\")));
+        return JSON.stringify(json).replaceAll("\\", "\\\\");
+      });
+    for (const [file, text] of Object.entries(before)) {
+      expect(withDataAsText(read(file))).toBe(text.replace(/<time \d>/g, "<time>"));
+    }
+  });
 
   test("the setup line loads under jsdom, and loads LangChain only for a test that uses its matchers", async () => {
     configure(PLAIN);
@@ -187,8 +247,17 @@ describe("installed from npm pack", () => {
     expect(await jest(["loops.test.cjs"])).toMatch(/Tests: +1 passed/);
   });
 
-  test("the types hold in CommonJS and in ESM", async () => {
-    const flags = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "typed.cts", "typed.mts"];
+  test("the types hold in CommonJS, in ESM and under Vitest", async () => {
+    const flags = [
+      "--noEmit",
+      "--strict",
+      "--skipLibCheck",
+      "--module",
+      "nodenext",
+      "typed.cts",
+      "typed.mts",
+      "vitest.mts",
+    ];
     expect(await succeed(project, "node", [join(ROOT, "node_modules/typescript/bin/tsc"), ...flags])).toBe("");
   });
 });

@@ -1,6 +1,7 @@
 import type { ChatDeepSeek } from "@langchain/deepseek";
+import { openRecording } from "#platform/server";
 import { httpSettings } from "../../deepseek/params.js";
-import { type ErrorCode, ToolLoopError, reasonOf, requireCount, requireKnown } from "../../errors.js";
+import { type ErrorCode, ToolLoopError, invalidOptions, reasonOf, requireCount, requireKnown } from "../../errors.js";
 import { runManual } from "../../loops/manual.js";
 import { runGraph } from "../../loops/run-graph.js";
 import { asArray, asRecord, isRecord } from "../../support/json.js";
@@ -8,13 +9,15 @@ import { practiceModel } from "../fake-server/practice.js";
 import { type Responder, type Step, checkStep } from "../fake-server/script.js";
 import { type Piece, type PieceReader, match, rebind, settingsOf } from "../recordings/matching.js";
 import { readWholeReply } from "../recordings/whole-reply.js";
-import { findDifference, requestReader } from "./difference.js";
+import { compareSides, requestReader } from "./difference.js";
 import { observe } from "./observe.js";
 import { toComparison } from "./result.js";
 import { ToolRuns } from "./tool-runs.js";
 import type { CompareOptions, Comparison, Side } from "./types.js";
 
-const OPTIONS = "manual graph tools messages followUps script model mask timeout maxRequests".split(" ");
+const OPTIONS = "manual graph tools messages followUps script model recording mask ignore timeout maxRequests".split(
+  " ",
+);
 
 export function requireLoop(name: string, loop: unknown): void {
   if (typeof loop === "function") return;
@@ -39,7 +42,9 @@ function requireValid(options: CompareOptions): void {
   if (script !== undefined && typeof script !== "function" && !Array.isArray(script)) {
     refuse("script must be an array of steps, or a function.");
   }
-  if (script && model) refuse("Give either script or model.");
+  if (script && (model ?? options.recording)) refuse(`Give either script or ${model ? "model" : "recording"}.`);
+  if (options.ignore !== undefined && typeof options.ignore !== "function")
+    refuse("ignore must be a function: (difference) => boolean.");
   // Another class may rebuild itself in bindTools, and would then reach the real server from both loops.
   if (model !== undefined && !asArray(asRecord(model).lc_namespace).includes("deepseek")) {
     refuse("model must be a SafeChatDeepSeek or a ChatDeepSeek. Bind or wrap it inside your loops.");
@@ -71,20 +76,29 @@ export async function compareLoops(options: CompareOptions): Promise<Comparison>
         throw error;
       }
     };
-  const [answerFirst, answerSecond] = shareReplies(options, reader).map(watched) as [Responder, Responder];
+  const { model, mask, recording: file } = options;
+  const upstream = model && { baseURL: model.clientConfig.baseURL!, apiKey: model.apiKey as string };
+  const recording = file === undefined ? undefined : await openRecording({ recording: file, mask, upstream });
+  const real = recording?.answer ?? (model && askUpstream(model));
+  const [answerFirst, answerSecond] = shareReplies(options.script, real, reader).map(watched) as [Responder, Responder];
   const isShared = typeof options.tools !== "function";
   const toolRuns = new ToolRuns(isShared);
 
-  const manual = await observe(first, options, { answer: answerFirst, toolRuns, isLive: !!options.model });
+  const manual = await observe(first, options, { answer: answerFirst, toolRuns, isLive: !!real && !recording?.unused });
+  await recording?.save?.();
+  if (recording && failures.length > 0) {
+    throw invalidOptions(`The first loop does not follow ${file}. ${reasonOf(failures[0])}`, failures[0]);
+  }
   const graph = await observe(second, options, { answer: answerSecond, toolRuns: new ToolRuns(isShared, toolRuns) });
-  const difference = findDifference([manual, graph], reader);
+  const sides = compareSides(manual, graph, options);
+  const { difference } = sides;
   // Two loops that a broken setup stops at the same place are not known to be the same.
   if (!difference && failures.length > 0) {
     const [cause] = failures;
     throw new ToolLoopError("invalid_options", `The script failed for both loops: ${reasonOf(cause)}`, { cause });
   }
   if (!difference) requireStarted(manual, options);
-  return toComparison({ manual, graph, difference });
+  return toComparison(sides, mask);
 }
 
 function askUpstream(model: ChatDeepSeek): Responder {
@@ -108,10 +122,14 @@ export function fromScript(script: CompareOptions["script"]): Responder {
 
 /**
  * A responder for each loop. To the same request, the second loop gets the reply that the first
- * got, so a real model is paid once, and a script that counts or draws lots says the same twice.
+ * got, so `real`, a model or a recording, is asked once, and a script that counts or draws lots says the same twice.
  */
-export function shareReplies({ script, model }: CompareOptions, reader: PieceReader): [Responder, Responder] {
-  const stepAt = follow(model ? askUpstream(model) : script);
+function shareReplies(
+  script: CompareOptions["script"],
+  real: Responder | undefined,
+  reader: PieceReader,
+): [Responder, Responder] {
+  const stepAt = follow(real ?? script);
   const given: { request: Piece[]; reply: Step }[] = [];
   const asked = { first: 0, second: 0 };
 
@@ -126,11 +144,11 @@ export function shareReplies({ script, model }: CompareOptions, reader: PieceRea
     const index = asked.second++;
     const earlier = given[index];
     const bindings = earlier && match(earlier.request, reader.request(request));
-    if (!model && typeof bindings !== "object") return stepAt(index)(request, signal);
+    if (!real && typeof bindings !== "object") return stepAt(index)(request, signal);
     if (!earlier) throw new Error(`The first loop got ${given.length} replies, and the model is not asked again.`);
     const reply = typeof bindings === "object" ? rebind(earlier.reply, reader.masks, bindings) : earlier.reply;
     // The second loop meets the same failures, but need not wait them out again.
-    return model && "error" in Object(reply) ? ({ ...(reply as object), headers: {} } as Step) : reply;
+    return real && "error" in Object(reply) ? ({ ...(reply as object), headers: {} } as Step) : reply;
   };
   return [first, second];
 }

@@ -23,6 +23,12 @@ const wrongReturn: Rule = ({ ending }) => ending.code === "not_messages" && "not
 
 const offersNoTools: Rule = ({ requests }) => requests.length > 0 && !requests[0]!.tools && "tools_not_bound";
 
+const doublesHistory: Rule = ({ messages, requests }, { options }) =>
+  [messages, requests.at(-1)?.messages ?? []].some(
+    (history) =>
+      normalizeAll(history).filter(({ role, text }) => role === "user" && text === options.messages).length > 1,
+  ) && "history_doubled";
+
 const sendsBrokenHistory: Rule = ({ ending: { problems = [] } }) => {
   const has = (rule: string) => problems.some((problem) => problem.rule === rule);
   const hasStray = has("orphan_result") || has("duplicate_id") || has("missing_id");
@@ -66,10 +72,12 @@ const givesUp: Rule = ({ ending, replies, requests }, { name, answer, giveUp }) 
   if (!answer) {
     if (requests.length === 0) return ending.type === "crash" ? "crashed" : "stops_early";
     if (name === "cut-reply") return ending.type === "no_answer" && "failure_hidden";
-    return requests.length === 1 && (ending.type === "crash" ? "crashed" : "stops_early");
+    if (requests.length === 1) return ending.type === "crash" ? "crashed" : "stops_early";
+    return ending.type === "no_answer" && "limit_hidden";
   }
   // The long task's difficulty comes after some rounds, and that of the others in the first.
   const isAtDifficulty = giveUp === "limit_too_low" ? requests.length > 2 : requests.length === 1;
+  if (giveUp === "stops_at_text" && ending.type !== "no_answer") return ending.type !== "answer" && "crashed";
   if (last.calls && giveUp && isAtDifficulty) return giveUp;
   if (ending.type === "crash" || ending.type === "error") return "crashed";
   if (last.calls || requests.length === 0) return "stops_early";
@@ -115,6 +123,7 @@ const answersWrongly: Rule = ({ ending }, { answer }) => !!answer && !answer.tes
 const RULES = [
   wrongReturn,
   offersNoTools,
+  doublesHistory,
   sendsBrokenHistory,
   neverAppends,
   neverEnds,

@@ -55,9 +55,13 @@ function describeSeen({ ending: { type, text } }: Side<unknown>, verdict: GradeV
     .join(" ");
 }
 
+const OWN_CLIENT =
+  "Your loop made a client of its own, which does not send reasoning_content back. Use SafeChatDeepSeek, such as the model that the loop was given.";
+
 export function gradeSide(side: Side<unknown>, scenario: Scenario): Omit<Grade, "side"> {
   const verdict = diagnose(side, scenario);
-  const guard = verdict === "right" ? "" : GUARDS[verdict];
+  const isStockModel = verdict === "dropped_reasoning" && side.usedOwnClient && side.ending.problems;
+  const guard = verdict === "right" ? "" : isStockModel ? OWN_CLIENT : GUARDS[verdict];
   return { scenario: scenario.name, verdict, saw: describeSeen(side, verdict), guard };
 }
 

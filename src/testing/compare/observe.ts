@@ -82,10 +82,11 @@ export async function observe(loop: AnyLoop, options: CompareOptions, stage: Sta
   const watchdog = new Watchdog({ timeout, maxRequests, isLive: !!stage.isLive });
 
   // A graph that throws takes its state with it, and a history that the model refuses is never sent.
-  let latest: { sent: readonly unknown[]; reply?: BaseMessage } | undefined;
+  let latest: { sent: readonly unknown[]; reply?: BaseMessage; toolRunsBefore: number } | undefined;
   const handler: CallbackHandlerMethods & { awaitHandlers: true } = {
     awaitHandlers: true,
-    handleChatModelStart: (_model, [sent]) => watchdog.begin("model") ?? void (latest = { sent: [...sent!] }),
+    handleChatModelStart: (_model, [sent]) =>
+      watchdog.begin("model") ?? void (latest = { sent: [...sent!], toolRunsBefore: stage.toolRuns.runs.length }),
     handleLLMEnd({ generations }) {
       watchdog.finish("model");
       latest!.reply = (generations[0]?.[0] as ChatGeneration | undefined)?.message;
@@ -96,11 +97,13 @@ export async function observe(loop: AnyLoop, options: CompareOptions, stage: Sta
     watchdog.begin("request") ?? fake.fetch(...request).finally(() => watchdog.finish("request"));
   const settings = { ...fake.settings, configuration: { baseURL: fake.url, fetch } };
 
+  let givenLength = 0;
   const run = async () => {
     const model = modelFor(options, stage, settings, handler);
     const tools = ownTools.map((tool) => (isTool(tool) ? stage.toolRuns.watch(tool, watchdog) : (tool as never)));
     for (const followUp of [undefined, ...followUps]) {
       if (followUp !== undefined) messages = [...messages, new HumanMessage(followUp)];
+      givenLength = messages.length;
       messages = await callLoop(loop, model, [...tools], messages, settings);
     }
     return endingOf(messages, tools);
@@ -117,15 +120,27 @@ export async function observe(loop: AnyLoop, options: CompareOptions, stage: Sta
     const { sent = fake.requests.at(-1)?.messages ?? [], reply } = latest ?? {};
     const problems = reply || sent.length === 0 ? [] : checkMessages(sent);
     if (problems.length > 0) ending.problems = problems;
-    messages =
-      thrown instanceof ToolLoopError && thrown.messages.length > 0 ? thrown.messages : reached(messages, sent, reply);
+    // If a tool ran after the reply, the loop has used that reply. Otherwise we have seen no sign of it.
+    const wasUsed = reply && stage.toolRuns.runs.length > latest!.toolRunsBefore;
+    const hasOwnHistory = thrown instanceof ToolLoopError && thrown.messages.length > 0;
+    messages = hasOwnHistory
+      ? (thrown as ToolLoopError).messages
+      : reached(messages, givenLength, wasUsed ? [...sent, reply] : sent);
   }
+  const usedOwnClient = fake.requests.length > 0 && !latest;
   const toolRuns = stage.toolRuns.runs.map((toolRun) => ({ ...toolRun }));
-  return { messages: [...messages], requests: [...fake.requests], replies: [...replies], toolRuns, ending };
+  return {
+    messages: [...messages],
+    requests: [...fake.requests],
+    replies: [...replies],
+    toolRuns,
+    ending,
+    ...(usedOwnClient && { usedOwnClient }),
+  };
 }
 
-/** How far a loop got: what it appended to its input, or else its last request and the reply to that. */
-function reached(input: readonly unknown[], sent: readonly unknown[], reply: BaseMessage | undefined): BaseMessage[] {
+/** How far a loop got: its array, if it appended to that. Otherwise it has a history of its own, which we saw it send. */
+function reached(input: readonly unknown[], givenLength: number, sent: readonly unknown[]): BaseMessage[] {
   const readable = (list: readonly unknown[]) =>
     list.map((message) => {
       try {
@@ -134,10 +149,10 @@ function reached(input: readonly unknown[], sent: readonly unknown[], reply: Bas
         return toMessage({ role: "not a message", content: reasonOf(message) });
       }
     });
-  const [own, asked] = [readable(input), readable(reply ? [...sent, reply] : sent)];
+  const [own, asked] = [readable(input), readable(sent)];
   // A system prompt that the loop adds to each request is no part of its conversation.
   const start = own[0]?.type === "system" ? 0 : asked.findIndex(({ type }) => type !== "system");
-  return asked.length - start > own.length ? asked.slice(start) : own;
+  return own.length === givenLength && asked.length - start > own.length ? asked.slice(start) : own;
 }
 
 // The forms that a user's loop may have, and the conversation that each gives back.
@@ -147,7 +162,7 @@ export type AnyLoop = NonNullable<CompareOptions["manual"]>;
 export class NotMessages extends Error {}
 
 // By its source too, since the command and a user's file each have their own copy of this package.
-const OUR_SOURCE = /\bwithRun\d*\)?\(\s*"run(Manual|Graph)"|\brunLoop\)?\(options, \{ canPause/;
+const OUR_SOURCE = /\bwithRun\d*\)?\(\s*"run(Manual|Graph)"/;
 const isOurs = (loop: AnyLoop) => loop === runManual || loop === runGraph || OUR_SOURCE.test(String(loop));
 
 function start(loop: AnyLoop, ...args: Parameters<Loop>): unknown {

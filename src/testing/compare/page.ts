@@ -5,10 +5,10 @@ import {
   KINDS,
   type Pair,
   type Report,
-  describeDifference,
   describeEnding,
   explainPair,
   isGood,
+  listDifferences,
   markedMessage,
   stretches,
   summarize,
@@ -150,7 +150,8 @@ function folded(report: Report): string {
 
 const body = ({ about, pairs }: Report) => `<p class="about">${escapeHtml(about)}</p>${pairs.map(pairHtml).join("")}`;
 
-function notesHtml({ titles, difference, grades = {} }: Pair): string {
+function notesHtml(pair: Pair): string {
+  const { titles, grades = {} } = pair;
   const note = (kind: string, heading: string, lines: string[]) =>
     `<p class="note${kind}"><b>${escapeHtml(heading)}</b>\n${lines.join("\n")}</p>`;
   const faults = LOOPS.map((loop) => {
@@ -158,10 +159,15 @@ function notesHtml({ titles, difference, grades = {} }: Pair): string {
     const lines = [`A user would see: ${saw}`, `Missing guard: ${guard}`].map(escapeHtml);
     return guard ? note(" wrong", `${titles[loop]} got it wrong`, lines) : "";
   });
-  if (!difference) return faults.join("");
-  const values = LOOPS.map((loop) => `${escapeHtml(titles[loop])}: <code>${escapeHtml(difference[loop])}</code>`);
-  const advice = difference.advice ? [escapeHtml(difference.advice)] : [];
-  return faults.join("") + note("", describeDifference(difference), [...values, ...advice]);
+  const { listed, notes } = listDifferences(pair);
+  const differences = listed.map((each) =>
+    note(
+      "",
+      each.heading,
+      LOOPS.map((loop) => `${escapeHtml(titles[loop])}: <code>${escapeHtml(each[loop])}</code>`),
+    ),
+  );
+  return [...faults, ...differences, ...notes.map((text) => `<p class="facts">${escapeHtml(text)}</p>`)].join("");
 }
 
 function conversationHtml(messages: unknown[], marked: number | undefined): string {

@@ -33,7 +33,7 @@ export const KINDS = {
 };
 
 export const explainPair = ({ kind, titles }: Pair) =>
-  `${KINDS[kind].title}: ${KINDS[kind].about || `${titles.manual} and ${titles.graph}`}.`;
+  `${KINDS[kind].title}: ${KINDS[kind].about || `${titles.manual} and ${titles.graph}. Each is given a SafeChatDeepSeek as its model`}.`;
 
 /** One line. Agreement is not success, so it names a bad ending too. */
 export function summarize({ expected, asExpected, difference, manual, grades, titles }: Pair): string {
@@ -60,14 +60,28 @@ export const isGood = ({ asExpected, grades, difference }: Pair) =>
 
 // What the terminal, the notebook and the page all say about a comparison.
 
-export const describeDifference = ({ in: aspect, index }: Difference) =>
-  `First difference: ${aspect}${index === undefined ? "" : `[${index}]`}`;
+const MOST_DIFFERENCES = 10;
+
+/** The differences to show, each with its heading, and a line about those that are left out. */
+export function listDifferences({ differences, difference }: Sides<unknown>) {
+  const open = differences.filter(({ ignored }) => !ignored);
+  const listed = open.slice(0, MOST_DIFFERENCES).map((each) => {
+    const place = each.in + (each.index === undefined ? "" : `[${each.index}]`);
+    return { ...each, heading: `${each === open[0] ? "First" : "Next"} difference: ${place}` };
+  });
+  const notes = [
+    open.length > listed.length && `${open.length - listed.length} more differences are not shown.`,
+    differences.length > open.length && `Ignored differences: ${differences.length - open.length}.`,
+    difference?.advice,
+  ];
+  return { listed, notes: notes.filter((note) => typeof note === "string") };
+}
 
 export const describeEnding = ({ ending: { type, text } }: Side<unknown>) =>
   type.replace("_", " ") + (text ? `: ${text}` : "");
 
-export const describeToolRun = ({ name, args, together }: ToolRun, index: number) =>
-  `${name}(${args})${together ? ", while an earlier call is running" : index > 0 ? ", after the earlier calls" : ""}`;
+export const describeToolRun = ({ name, args, context, together }: ToolRun, index: number) =>
+  `${name}(${args})${context ? ` with the context ${context}` : ""}${together ? ", while an earlier call is running" : index > 0 ? ", after the earlier calls" : ""}`;
 
 const SHOWN = { first: 7, around: 2, last: 3 };
 

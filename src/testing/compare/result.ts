@@ -2,9 +2,10 @@
 import { cell, displayable, messageHtml } from "../../display/notebook.js";
 import { describeMessage, escapeHtml, printable } from "../../display/transcript.js";
 import { type MessageView, viewConversation } from "../../display/view.js";
+import { maskedSides } from "./difference.js";
 import { comparisonPage } from "./page.js";
-import { describeDifference, describeEnding, markedMessage, stretches } from "./report.js";
-import type { Comparison, Side, Sides } from "./types.js";
+import { describeEnding, listDifferences, markedMessage, stretches } from "./report.js";
+import type { CompareOptions, Comparison, Difference, Side, Sides } from "./types.js";
 
 const LOOPS = ["manual", "graph"] as const;
 const SAME = "No difference in messages, requests, tool order or ending.";
@@ -12,10 +13,11 @@ const SAME = "No difference in messages, requests, tool order or ending.";
 const factsOf = (side: Side) =>
   `requests: ${side.requests.length}, tool runs: ${side.toolRuns.length}, ${describeEnding(side)}`;
 
-function verdictLines({ difference }: Sides): string[] {
-  if (!difference) return [SAME];
-  const values = LOOPS.map((loop) => `  ${`${loop}:`.padEnd(8)}${difference[loop].replaceAll("\n", "\n          ")}`);
-  return [describeDifference(difference), ...values, ...(difference.advice ? [difference.advice] : [])];
+function verdictLines(sides: Sides): string[] {
+  const { listed, notes } = listDifferences(sides);
+  const valuesOf = (each: Difference) =>
+    LOOPS.map((loop) => `  ${`${loop}:`.padEnd(8)}${each[loop].replaceAll("\n", "\n          ")}`);
+  return [...(listed.length > 0 ? listed.flatMap((each) => [each.heading, ...valuesOf(each)]) : [SAME]), ...notes];
 }
 
 /** One conversation under the other, which suits a terminal of any width and the output of a test. */
@@ -61,15 +63,15 @@ function asTable(sides: Sides): string {
 }
 
 /** The methods are not enumerable, so the result stays plain data for toEqual and structuredClone. */
-export function toComparison(sides: Sides): Comparison {
+export function toComparison(sides: Sides, mask: CompareOptions["mask"]): Comparison {
   const toHtml = () => {
-    const pair = { ...sides, kind: "own" as const, titles: { manual: "manual", graph: "graph" } };
+    const pair = { ...maskedSides(sides, mask), kind: "own" as const, titles: { manual: "manual", graph: "graph" } };
     return comparisonPage([{ name: "Your loops", about: "Both loops were given the same replies.", pairs: [pair] }]);
   };
   const shown = displayable(
     sides,
-    () => asText(sides),
-    () => ({ "text/html": asTable(sides) }),
+    () => asText(maskedSides(sides, mask)),
+    () => ({ "text/html": asTable(maskedSides(sides, mask)) }),
   );
   return Object.defineProperty(shown, "toHtml", { value: toHtml }) as Comparison;
 }

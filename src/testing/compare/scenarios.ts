@@ -71,6 +71,18 @@ export const SCENARIOS: Scenario[] = [
     plain: "same",
   },
   {
+    name: "text-and-call",
+    about: "The model says what it will do, and asks for a tool in the same reply.",
+    options: {
+      tools,
+      messages: "7*6",
+      script: [{ text: "Let me work that out.", calls: [{ name: "multiply", args: { a: 7, b: 6 } }] }, quotesResult],
+    },
+    answer: /: 42$/,
+    giveUp: "stops_at_text",
+    plain: "same",
+  },
+  {
     name: "second-turn",
     about: "The user asks a second question, which refers to the first answer.",
     options: {

@@ -1,6 +1,6 @@
 import { DynamicStructuredTool, type ToolRunnableConfig } from "@langchain/core/tools";
 import { sleep } from "../../support/abort.js";
-import { type Fields, stableJson } from "../../support/json.js";
+import { type Fields, isPlainObject, stableJson } from "../../support/json.js";
 import { finalValue } from "../../tools/call.js";
 import { type Tool, isReadOnly } from "../../tools/guard.js";
 import type { ToolRun } from "./types.js";
@@ -11,30 +11,33 @@ const REUSE_DELAY_MS = 2;
 /** A tool that never waits can take this long just to be compiled. */
 const WARM_UP_MS = 50;
 
-type Around = (run: () => unknown, input: unknown, id: string) => Promise<unknown>;
+type Config = (ToolRunnableConfig & { context?: unknown }) | undefined;
+type Around = (run: () => unknown, input: unknown, config: Config) => Promise<unknown>;
 
 /** A tool that looks like `tool` to a model and to a loop, with `around` put around its work. */
 function standIn(tool: Tool, around: Around): Tool {
-  type Config = ToolRunnableConfig | undefined;
   const fields = { ...tool, name: tool.name, description: tool.description, schema: tool.schema } as Fields;
   const Class = tool.constructor as (new (fields: object) => Tool) & { lc_name(): string };
   const isDynamic = Object.hasOwn(Class, "lc_name") && /^Dynamic(Structured)?Tool$/.test(Class.lc_name());
   if (isDynamic && tool.invoke === (Class.prototype as Tool).invoke) {
     const func = (input: unknown, manager: unknown, config: Config) =>
-      around(
-        () => (tool as DynamicStructuredTool).func(input, manager as never, config),
-        input,
-        config?.toolCall?.id ?? "",
-      );
+      around(() => (tool as DynamicStructuredTool).func(input, manager as never, config), input, config);
     return new Class({ ...fields, func });
   }
   // Any other tool is invoked, and its ToolMessage is passed on.
   const func = (input: unknown, _manager: unknown, config: Config) =>
-    around(() => tool.invoke(config?.toolCall ?? input, config), input, config?.toolCall?.id ?? "");
+    around(() => tool.invoke(config?.toolCall ?? input, config), input, config);
   return new DynamicStructuredTool({ ...fields, callbacks: undefined, responseFormat: "content", func } as never);
 }
 
-interface Outcome {
+/** Plain data to a few levels. Any other object, such as a client, is only named. */
+function outline(value: unknown, depth = 4): unknown {
+  if (Object(value) !== value) return value;
+  if (depth === 0 || !(Array.isArray(value) || isPlainObject(value))) return `[${(value as object).constructor?.name}]`;
+  return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, outline(each, depth - 1)]));
+}
+
+interface RunOutcome {
   run: ToolRun;
   value: Promise<unknown>;
   hasFailed: boolean;
@@ -47,12 +50,12 @@ interface Outcome {
 /** Notes the tool runs of one loop. Given those of the loop before it, it repeats none that must not be repeated. */
 export class ToolRuns {
   readonly runs: ToolRun[] = [];
-  private readonly outcomes: Outcome[] = [];
+  private readonly outcomes: RunOutcome[] = [];
   /** By tool and call id. */
-  private readonly effects = new Map<string, Outcome>();
-  private readonly running = new Map<Outcome, { hasEffects: boolean }>();
-  private reads: Outcome[] = [];
-  private readonly untaken: Outcome[];
+  private readonly effects = new Map<string, RunOutcome>();
+  private readonly running = new Map<RunOutcome, { hasEffects: boolean }>();
+  private reads: RunOutcome[] = [];
+  private readonly untaken: RunOutcome[];
   private slowRuns = 0;
   private clock = { elapsed: 0, since: 0 };
 
@@ -66,10 +69,17 @@ export class ToolRuns {
 
   watch(tool: Tool, watchdog: Watchdog): Tool {
     const hasEffects = !isReadOnly(tool);
-    return standIn(tool, async (work, input, id) => {
+    return standIn(tool, async (work, input, config) => {
       const refusal = watchdog.begin("tool");
       if (refusal) return refusal;
-      const call = { id, name: tool.name, args: stableJson(input) };
+      // A context may hold a database client. LangChain gives `{}` for none.
+      const context = stableJson(outline(config?.context ?? {}));
+      const call = {
+        id: config?.toolCall?.id ?? "",
+        name: tool.name,
+        args: stableJson(input),
+        ...(context !== "{}" && { context }),
+      };
       // Set first, so that it fires before any timer of the tool's own.
       const timer = setTimeout(() => {
         outcome.isSlow = true;
@@ -91,7 +101,7 @@ export class ToolRuns {
     });
   }
 
-  private start(call: Pick<ToolRun, "id" | "name" | "args">, hasEffects: boolean, work: () => unknown): Outcome {
+  private start(call: Pick<ToolRun, "id" | "name" | "args">, hasEffects: boolean, work: () => unknown): RunOutcome {
     const key = `${call.name} ${call.id}`;
     const known = this.take(call) ?? this.repeated(key, call.args);
     const reused = known?.isFinal ? known : undefined;
@@ -111,7 +121,7 @@ export class ToolRuns {
     return outcome;
   }
 
-  private finish(outcome: Outcome): void {
+  private finish(outcome: RunOutcome): void {
     outcome.run.end = this.now();
     this.running.delete(outcome);
     // Instant tools that a loop starts together do not overlap in any way that a user could see.
@@ -121,7 +131,7 @@ export class ToolRuns {
   }
 
   /** The earlier loop's outcome of this call. A loop that changed the arguments must not cause a second effect. */
-  private take({ id, name, args }: Pick<ToolRun, "id" | "name" | "args">): Outcome | undefined {
+  private take({ id, name, args }: Pick<ToolRun, "id" | "name" | "args">): RunOutcome | undefined {
     const tests = [
       (run: ToolRun) => id !== "" && run.id === id,
       (run: ToolRun) => run.args === args,
@@ -135,7 +145,7 @@ export class ToolRuns {
   }
 
   /** A loop that runs a call twice gets the first outcome again. It may retry one that really failed. */
-  private repeated(key: string, args: string): Outcome | undefined {
+  private repeated(key: string, args: string): RunOutcome | undefined {
     const outcome = this.effects.get(key);
     return outcome?.run.args === args && (outcome.run.reused || !outcome.hasFailed) ? outcome : undefined;
   }

@@ -38,8 +38,12 @@ export interface CompareOptions {
   script?: FakeOptions["script"];
   /** A real model. The first loop asks it, and the second gets the same replies. */
   model?: ChatDeepSeek;
-  /** Values that may differ between the loops: `["uuid", "time", /ORD-\d+/]`. */
+  /** The replies come from this recording. If it is missing and a key is set, it is recorded. */
+  recording?: string;
+  /** Values that may differ between the loops: `[{ key: "createdAt" }, "uuid", /ORD-\d+/]`. */
   mask?: readonly Mask[];
+  /** True for a difference that you know and accept. It gets the whole texts, which `differences` may shorten. */
+  ignore?: (difference: Difference) => boolean;
   /** Milliseconds that a loop may make no progress. Default: 3,000, or 30,000 while it waits for a tool or a script. */
   timeout?: number;
   /** A loop that asks more often never ends. Default: 120, or more for a longer script. */
@@ -52,6 +56,8 @@ export interface ToolRun {
   name: string;
   /** As JSON. */
   args: string;
+  /** The `context` that the tool got, as JSON, if it got any. */
+  context?: string;
   /** What it returned, if that was a string. */
   output?: string;
   /** Milliseconds on a clock that goes only while a tool runs. `end` is null for a tool that never returned. */
@@ -82,6 +88,8 @@ export interface Side<Message = BaseMessage> {
   /** In the order in which they started. */
   toolRuns: ToolRun[];
   ending: Ending;
+  /** It sent its requests through a client of its own, and not through the model that it was given. */
+  usedOwnClient?: true;
 }
 
 export interface Difference {
@@ -92,11 +100,16 @@ export interface Difference {
   graph: string;
   /** Names the `mask` with which there would be no difference, if there is one. */
   advice?: string;
+  /** The option `ignore` accepted it. */
+  ignored?: true;
 }
 
 export interface Sides<Message = BaseMessage> {
   manual: Side<Message>;
   graph: Side<Message>;
+  /** All of them: in messages, then in requests, in tool runs and in the ending. */
+  differences: Difference[];
+  /** The first that is not ignored. */
   difference: Difference | null;
 }
 
@@ -120,6 +133,10 @@ export const GUARDS = {
   wrong_result: "Send back what the tool returned, unchanged.",
   call_repeated: "Run each call once: take only the calls of the latest reply, and add one result for each.",
   calls_race: "Run calls with effects one at a time, in the model's order. Only read-only calls may run together.",
+  stops_at_text: "Go on while a reply has tool_calls, even if it has text too. Do not test its content.",
+  history_doubled:
+    "Return only the new messages from a node. The state's reducer appends them, so returning the whole history doubles it.",
+  limit_hidden: "At the round limit, throw an error. Do not return as if the last message were the answer.",
   stops_early: "Ask again after every round of results, until a reply has no calls.",
   answer_not_kept: "Append the final reply too. The user reads it, and the next question builds on it.",
   history_lost: "Send and return the whole history, with the earlier turns and not only the new messages.",

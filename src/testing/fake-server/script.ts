@@ -93,8 +93,8 @@ export interface Source {
   answer: Responder;
   /** The replies that have not been asked for yet. */
   unused?: unknown[];
-  /** Called by the server's `close()`. `refusals` holds the reason for each request that it refused. */
-  save?: (outcome: { refusals: readonly string[] }) => Promise<void>;
+  /** Called by the server's `close()`. */
+  save?: () => Promise<void>;
 }
 
 /** The fake server itself. It takes a Request, of which it reads only these members. */

@@ -107,7 +107,7 @@ export async function startFakeDeepSeek(options: FakeOptions = {}): Promise<Fake
     async close() {
       closed.abort(new TypeError("The fake server is closed."));
       socket?.close();
-      await save?.({ refusals });
+      await save?.();
     },
   };
 }

@@ -1,5 +1,6 @@
+import { hideKey } from "../../deepseek/connection.js";
 import { ToolLoopError, reasonOf } from "../../errors.js";
-import { type Fields, asRecord, isRecord, tryParse } from "../../support/json.js";
+import { type Fields, asRecord, isRecord, mapStrings, tryParse } from "../../support/json.js";
 import type { Masks } from "../snapshots/mask.js";
 import type { RecordedExchange, Recording } from "./exchange.js";
 import { readVersion1 } from "./version-1.js";
@@ -50,9 +51,9 @@ function layOut(value: unknown, indent = ""): string {
   );
 }
 
-export function printRecording(exchanges: RecordedExchange[], masks: Masks, testFile: string | undefined): string {
+export function printRecording(exchanges: RecordedExchange[], masks: Masks, testFile?: string, apiKey = ""): string {
   const answered = exchanges.filter((exchange): exchange is Required<RecordedExchange> => !!exchange.reply);
-  const conversations = writeConversations(answered, masks);
+  const conversations = mapStrings(writeConversations(answered, masks), (text) => hideKey(text, apiKey));
   const masked = masks.kinds.length > 0 ? masks.kinds : undefined;
   return `${layOut({ format: FORMAT, version: 2, testFile, masked, conversations })}\n`;
 }

@@ -1,9 +1,10 @@
 // When two requests are the same, apart from how they are written and from masked values.
 // Replay asks this of a recording, and a comparison asks it of two loops.
+import type { RequestSettings } from "../../deepseek/api-types.js";
 import { parseArguments } from "../../messages/arguments.js";
-import { type Fields, asRecord, firstJsonDifference, isRecord, isSameJson } from "../../support/json.js";
+import { type Fields, asRecord, isRecord, isSameJson, jsonDifferences } from "../../support/json.js";
 import type { Step } from "../fake-server/script.js";
-import { type Masked, type Masks, type Replacer, isPlaceholder, numbering, takeOut } from "../snapshots/mask.js";
+import { Hider, type Masked, type Masks, type Replacer, isChance, isPlaceholder, takeOut } from "../snapshots/mask.js";
 
 /** A request's settings, or one of its messages. */
 export interface Piece {
@@ -81,16 +82,6 @@ export class PieceReader {
   }
 }
 
-// Whether two readings of a clock are equal is chance, above all in a replay, which takes no time.
-// So is whether the first few digits of two UUIDs are.
-const isChance = ({ kind, value }: Masked) => kind === "time" || (kind === "uuid" && /^[\da-f]{1,7}$/i.test(value));
-
-/** Numbers placeholders for a comparison of two runs, in which all times count as one. */
-export function numberingOfRuns(): Replacer {
-  const placeholder = numbering();
-  return (masked) => (isChance(masked) ? `<${masked.kind}>` : placeholder(masked));
-}
-
 /** The masked values of both pieces at `index`, if nothing else differs there. */
 function pairValues(earlier: readonly Piece[], now: readonly Piece[], index: number): [Masked[], Masked[]] | undefined {
   const [was, is] = [earlier[index], now[index]];
@@ -132,16 +123,23 @@ export function match(earlier: readonly Piece[], now: readonly Piece[]): Binding
 
 /** The place and both values, for requests that part at the piece `index`. */
 export function describeMismatch(earlier: readonly Piece[], now: readonly Piece[], index: number, masks: Masks) {
-  const masked = (pieces: readonly Piece[]) => {
-    const placeholder = numberingOfRuns();
-    for (const { values } of pieces.slice(0, index)) values.forEach(placeholder);
-    return masks.replaceIn(pieces[index]?.meaning, placeholder);
-  };
-  const path = index === 0 ? "" : `messages[${index - 1}]`;
-  return (
-    firstJsonDifference(masked(earlier), masked(now), path) ??
-    firstJsonDifference(earlier[index]?.meaning, now[index]?.meaning, path)!
-  );
+  const meanings = [earlier[index]?.meaning, now[index]?.meaning] as const;
+  const masked = [earlier, now].map((pieces) => {
+    const hider = new Hider(masks.list, true);
+    return pieces.slice(0, index + 1).map(({ meaning }) => hider.hide(meaning))[index];
+  });
+  return jsonDifferences(masked[0], masked[1]).next().value ?? jsonDifferences(...meanings).next().value!;
+}
+
+/** A path in a request's settings, with the name of the tool that it leads into. */
+export function withToolName(path: string, ...sides: (RequestSettings | undefined)[]): string {
+  const index = /^tools\[(\d+)\]/.exec(path)?.[1];
+  const names = sides
+    .map((side) => side?.tools?.[Number(index)])
+    .flatMap((tool) => (tool ? (tool.function?.name ?? tool.type) : []));
+  return names.length > 0
+    ? `${path} (the tool ${[...new Set(names)].map((name) => JSON.stringify(name)).join(", or ")})`
+    : path;
 }
 
 /** The reply with each masked value in what the model said replaced. */
@@ -155,6 +153,15 @@ export function replaceInReply<Reply extends Step>(reply: Reply, masks: Masks, r
 
 /** An earlier reply, with this run's values in place of the ones that it repeats. */
 export function rebind<Reply extends Step>(reply: Reply, masks: Masks, bindings: Bindings): Reply {
-  const bound = [...bindings.keys()].map((value) => ({ kind: "pattern", value }));
+  const bound = [...bindings.keys()].map((value) => ({
+    kind: masks.kinds.includes("pattern") ? "pattern" : "key",
+    value,
+  }));
   return replaceInReply(reply, masks.knowing(bound, { inReply: true }), ({ value }) => bindings.get(value) ?? value);
+}
+
+/** How many system messages a request begins with. */
+export function systemLength(messages: readonly unknown[]): number {
+  const first = messages.findIndex((message) => asRecord(message).role !== "system");
+  return first < 0 ? messages.length : first;
 }

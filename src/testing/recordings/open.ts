@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { type Connection, resolveConnection } from "../../deepseek/connection.js";
-import { ToolLoopError, requireKnown } from "../../errors.js";
+import { ToolLoopError, invalidOptions, requireKnown } from "../../errors.js";
 import { readText } from "../../platform/node/files.js";
 import type { Source } from "../fake-server/script.js";
 import { type Mask, Masks } from "../snapshots/mask.js";
 import { parseRecording } from "./file.js";
-import { replayFrom } from "./replay.js";
+import { type Ignorable, replayFrom } from "./replay.js";
 
 export interface RecordingOptions {
   /** Replay this file. If it is missing and a key is set, record it, though never in CI. */
@@ -16,8 +16,10 @@ export interface RecordingOptions {
   replay?: string;
   /** The real server. Default: DEEPSEEK_BASE_URL and DEEPSEEK_API_KEY. */
   upstream?: Partial<Connection>;
-  /** Values that change from run to run, which the file then does not hold: `["uuid", "time", /ORD-\d+/]`. */
+  /** Values that change from run to run, which the file then does not hold: `[{ key: "createdAt" }, /ORD-\d+/]`. */
   mask?: readonly Mask[];
+  /** In a replay, these parts of a request may differ from the recording. */
+  ignore?: readonly Ignorable[];
 }
 
 const MODES = ["recording", "record", "replay"] as const;
@@ -34,24 +36,26 @@ function requireMayRecord(file: string, { baseURL, apiKey }: Partial<Connection>
 
 /** The source that these options of the fake server ask for, if they ask for one. */
 export async function openRecording(options: RecordingOptions): Promise<Source | undefined> {
-  const invalid = (why: string) => new ToolLoopError("invalid_options", why);
-  const { upstream = {}, mask } = options;
-  requireKnown("startFakeDeepSeek", options, ["script", "models", "inProcess", ...MODES, "upstream", "mask"]);
+  const { upstream = {}, mask, ignore = [] } = options;
+  requireKnown("startFakeDeepSeek", options, ["script", "models", "inProcess", ...MODES, "upstream", "mask", "ignore"]);
   requireKnown("upstream", upstream, ["baseURL", "apiKey"]);
   const [mode, other] = MODES.filter((name) => options[name] !== undefined);
-  if (other) throw invalid(`Give only one of ${mode} and ${other}.`);
+  if (other) throw invalidOptions(`Give only one of ${mode} and ${other}.`);
   if (!mode) {
     const [idle] = Object.keys(options);
-    if (idle) throw invalid(`${idle} goes with recording, record or replay.`);
+    if (idle) throw invalidOptions(`${idle} goes with recording, record or replay.`);
     return undefined;
   }
   const file = options[mode];
-  if (typeof file !== "string" || file === "") throw invalid(`${mode} must be the path of a file.`);
+  if (typeof file !== "string" || file === "") throw invalidOptions(`${mode} must be the path of a file.`);
 
+  if (!Array.isArray(ignore as unknown) || ignore.some((part) => part !== "system" && part !== "tools")) {
+    throw invalidOptions('ignore must be an array of "system" and "tools".');
+  }
   const masks = new Masks(mask);
   const isAutomatic = mode === "recording";
   if (mode === "replay" || (isAutomatic && existsSync(file))) {
-    return replayFrom(file, parseRecording(file, await readText(file)), masks);
+    return replayFrom(file, parseRecording(file, await readText(file)), masks, ignore);
   }
   if (isAutomatic) requireMayRecord(file, upstream);
   // Reading a reply needs LangChain, which a replay does not.

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, relative, resolve } from "node:path";
-import { type Connection, hideKey } from "../../deepseek/connection.js";
+import type { Connection } from "../../deepseek/connection.js";
 import { ToolLoopError } from "../../errors.js";
 import { readText } from "../../platform/node/files.js";
 import { asArray } from "../../support/json.js";
@@ -92,7 +92,7 @@ export async function recordTo(name: string, { upstream, masks, isAutomatic }: R
     if (!exchanges.some(({ reply }) => reply)) return;
     const aside = `${file}.${crypto.randomUUID().slice(0, 8)}.partial`;
     await mkdir(dirname(file), { recursive: true });
-    const recorded = hideKey(printRecording(exchanges, masks, testFile), upstream.apiKey);
+    const recorded = printRecording(exchanges, masks, testFile, upstream.apiKey);
     await writeFile(aside, recorded, { flush: true });
     const failure = findFailure();
     if (failure) {

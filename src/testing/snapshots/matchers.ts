@@ -1,6 +1,8 @@
-import { requireKnown } from "../../errors.js";
+import { invalidOptions, requireKnown } from "../../errors.js";
 import { type CheckOptions, checkMessages, describeProblem } from "../../messages/check.js";
-import { type FormatOptions, asHistory, firstDifference, formatMessages } from "./format.js";
+import { asHistory } from "../../messages/shapes.js";
+import { isRecord } from "../../support/json.js";
+import { type FormatOptions, Formatter, formatMessages } from "./format.js";
 import { adviseMask } from "./mask.js";
 
 export interface MessageMatchers<R = unknown> {
@@ -8,9 +10,38 @@ export interface MessageMatchers<R = unknown> {
   toBeValidHistory(options?: CheckOptions): R;
   /** Both histories say the same, apart from ids and metadata. */
   toBeSameConversation(expected: readonly unknown[], options?: FormatOptions): R;
+  /** The result of `compareLoops` has no difference, apart from those that it ignores. */
+  toBehaveAlike(): R;
 }
 
-const marked = (mark: string, text: string) => text.replace(/^/gm, `${mark} `);
+// @ts-ignore -- Where Vitest is not installed, this has no effect.
+declare module "vitest" {
+  // oxlint-disable-next-line typescript/no-explicit-any -- it must match Vitest's own declaration
+  interface Assertion<T = any> extends MessageMatchers<void> {}
+}
+
+/** The first message at which two histories are not the same conversation. */
+function firstDifference(expected: unknown, received: unknown, options: FormatOptions) {
+  const [left, right] = [new Formatter(options).each(expected), new Formatter(options).each(received)];
+  const index = (left.length > right.length ? left : right).findIndex((_, at) => left[at] !== right[at]);
+  return index < 0 ? undefined : { index, left: left[index] ?? "(no message)", right: right[index] ?? "(no message)" };
+}
+
+/** The lines that differ, with up to three equal lines on either side. */
+function lineDiff(leftText: string, rightText: string): string[] {
+  const [left, right] = [leftText.split("\n"), rightText.split("\n")];
+  const shorter = Math.min(left.length, right.length);
+  let [start, end] = [0, 0];
+  while (start < shorter && left[start] === right[start]) start++;
+  while (start + end < shorter && left.at(-1 - end) === right.at(-1 - end)) end++;
+  const marked = (mark: string, lines: string[]) => lines.map((line) => `${mark} ${line}`);
+  return [
+    ...marked(" ", left.slice(Math.max(0, start - 3), start)),
+    ...marked("-", left.slice(start, left.length - end)),
+    ...marked("+", right.slice(start, right.length - end)),
+    ...marked(" ", left.slice(left.length - end).slice(0, 3)),
+  ];
+}
 
 export const messageMatchers = {
   toBeValidHistory(received: unknown, options: CheckOptions = {}) {
@@ -33,8 +64,17 @@ export const messageMatchers = {
         (mask) => !firstDifference(expected, received, { ...options, mask }),
       );
       const heading = `The conversations first differ at messages[${difference.index}] (- expected, + received):`;
-      return [heading, marked("-", difference.left), marked("+", difference.right), advice].join("\n").trimEnd();
+      return [heading, ...lineDiff(difference.left, difference.right), advice].join("\n").trimEnd();
     };
     return { pass: !difference, message };
+  },
+
+  toBehaveAlike(received: unknown) {
+    if (!isRecord(received) || !Array.isArray(received.differences)) {
+      throw invalidOptions("toBehaveAlike takes the result of compareLoops: expect(await compareLoops(options)).");
+    }
+    const pass = received.difference === null;
+    const text = (received as { toString(): string }).toString();
+    return { pass, message: () => `Expected the loops ${pass ? "to differ" : "to behave alike"}.\n\n${text}` };
   },
 };

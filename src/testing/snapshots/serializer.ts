@@ -1,6 +1,6 @@
-import { type Turn, normalize } from "../../messages/normal.js";
+import { type Turn, normalize, normalizeAll } from "../../messages/normal.js";
 import { isLangChainMessage } from "../../messages/shapes.js";
-import { type Fields, asArray, asRecord, isError, isRecord, kindOf } from "../../support/json.js";
+import { type Fields, asArray, asRecord, isError, isPlainObject, isRecord, kindOf } from "../../support/json.js";
 import { constructorFields } from "../../upstream.js";
 import { type FormatOptions, Formatter } from "./format.js";
 
@@ -24,6 +24,9 @@ export interface MessageSerializer {
 
 const isMessage = (value: unknown) => isLangChainMessage(value) || isMessageCopy(value);
 
+const isHistory = (value: unknown): value is unknown[] =>
+  Array.isArray(value) && isMessage(value[0]) && value.every(isMessage);
+
 /** What Jest prints of a value that has no parts, without its quotes or brackets. */
 function textOf(value: unknown): string {
   if (typeof value === "string" || typeof value === "number" || typeof value === "bigint") return String(value);
@@ -34,21 +37,51 @@ function textOf(value: unknown): string {
 export function createMessageSerializer(options: FormatOptions = {}): MessageSerializer {
   // One config object is one snapshot. Its messages share numbers wherever they stand in it.
   const formatters = new WeakMap<object, Formatter>();
-  const masks = new Formatter(options).masks;
+  const idle = new Formatter(options);
+  /** While Jest prints the inside of an object: that snapshot's formatter, which knows the values in its messages. */
+  let active = idle;
+  const opened = new WeakSet<object>();
+  const mustOpen = (value: unknown): value is Fields =>
+    idle.hider.masks.dependsOnPlace &&
+    isPlainObject(value) &&
+    !opened.has(value) &&
+    Object.keys(value).some((key) => idle.hider.masks.hasKey(key) || isHistory(value[key]));
+
   return {
     test(value) {
       // A run's `answer` repeats what its messages say, so a mask has to reach it too.
       const text = textOf(value);
-      if (text) return masks.replace(text, () => "") !== text;
-      return isMessage(value) || (Array.isArray(value) && isMessage(value[0]) && value.every(isMessage));
+      if (text) return active.hider.masksPartOf(text);
+      return isMessage(value) || isHistory(value) || mustOpen(value);
     },
     serialize(value, config, indentation, depth = 0, refs = [], printer = String) {
       const formatter = formatters.get(config) ?? new Formatter(options);
       formatters.set(config, formatter);
       if (textOf(value)) {
-        const text = String(formatter.hide(typeof value === "number" ? value : textOf(value)));
+        const text = String(
+          formatter.hider.hide(typeof value === "number" ? value : textOf(value), {
+            inReply: typeof value === "string",
+          }),
+        );
         if (typeof value === "object") return isError(value) ? `[${text}]` : text;
         return `"${config.escapeString ? text.replace(/["\\]/g, "\\$&") : text}"`;
+      }
+      const histories = isMessage(value)
+        ? [[value]]
+        : (isHistory(value) ? [value] : Object.values(value as Fields)).filter(isHistory);
+      formatter.hider.learnFrom(normalizeAll(histories.flat().filter(isLangChainMessage)));
+      if (!isMessage(value) && mustOpen(value)) {
+        if (refs.includes(value)) return "[Circular]";
+        const copy = { ...value };
+        for (const key in copy) if (idle.hider.masks.hasKey(key)) copy[key] = "<masked>";
+        opened.add(copy);
+        const outer = active;
+        active = formatter;
+        try {
+          return printer(copy, config as never, indentation, depth, [...refs, value]);
+        } finally {
+          active = outer;
+        }
       }
       const format = (turn: Turn) => formatter.lines(turn);
       const print = (matcher: unknown) => printer(matcher, config as never, "", depth, refs);

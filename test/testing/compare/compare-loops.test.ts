@@ -73,7 +73,7 @@ describe("any two loops", () => {
     expect((await compareLoops({ ...article, manual: withOwnClient })).difference).toMatchObject({
       in: "requests",
       index: 0,
-      manual: "tools[0].function.parameters.$schema: undefined",
+      manual: 'tools[0].function.parameters.$schema (the tool "multiply"): undefined',
     });
   });
 
@@ -279,6 +279,15 @@ test("the result shows in a terminal, a notebook and a page, and is plain data",
    "First difference: messages[2]
      manual: (no message)
      graph:  tool #1 fail (error): "Error: <b>\\u001b[2J"
+   Next difference: messages[3]
+     manual: (no message)
+     graph:  assistant: "Sorry."
+   Next difference: requests[1]
+     manual: not sent
+     graph:  sent
+   Next difference: ending
+     manual: crash: <b>\\u001b[2J
+     graph:  answer: Sorry.
 
    manual (requests: 1, tool runs: 1, crash: <b>\\u001b[2J)
       0 user      Go.
@@ -293,7 +302,7 @@ test("the result shows in a terminal, a notebook and a page, and is plain data",
   for (const html of [result.toHtml(), show(result)[Symbol.for("Jupyter.display")]()["text/html"]]) {
     expect(html).toMatch(/First difference: messages\[2\][^]*&#60;b&#62;\\u001b/);
   }
-  expect(Object.keys(result)).toEqual(["manual", "graph", "difference"]);
+  expect(Object.keys(result)).toEqual(["manual", "graph", "differences", "difference"]);
 });
 
 test.each([
@@ -302,7 +311,7 @@ test.each([
   [{ graph: { invoke() {} } }, "must be built from the model and tools"],
   [{ tools: [{}] }, "tools must be"],
   [{ messages: " " }, "messages must be"],
-  [{ mask: ["date"] }, "not date"],
+  [{ mask: ["date"] }, 'not "date"'],
   [{ model: {} }, "model must be"],
   [{ model: {}, script: [] }, "either script or model"],
   [{ timeout: 0 }, "timeout must be"],

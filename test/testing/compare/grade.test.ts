@@ -1,3 +1,4 @@
+import { ChatDeepSeek } from "@langchain/deepseek";
 import { runGraph, runManual } from "deepseek-tool-loop";
 import { gradeLoop } from "deepseek-tool-loop/testing";
 import { compareScenario } from "../../../src/testing/compare/grade.js";
@@ -56,4 +57,10 @@ test.each([
 ])("a failed call that is answered with %s", async (_, say, expected) => {
   const scenarios = ["tool-throws", "unknown-tool", "wrong-type"];
   expect(wrongOnes(await gradeLoop(loopThatSays(say), { scenarios }))).toEqual(expected);
+});
+
+test("a loop that makes its own stock ChatDeepSeek is told to use SafeChatDeepSeek", async () => {
+  const loop = (_, tools, messages, settings) => rightLoop(new ChatDeepSeek(settings), tools, messages);
+  const [{ verdict, guard }] = await gradeLoop(loop, { scenarios: ["dropped-reasoning"] });
+  expect([verdict, guard]).toEqual(["dropped_reasoning", expect.stringContaining("SafeChatDeepSeek")]);
 });

@@ -1,4 +1,6 @@
 import { AIMessage, ToolMessage } from "@langchain/core/messages";
+import { Annotation, END, START, StateGraph } from "@langchain/langgraph";
+import { ToolNode, toolsCondition } from "@langchain/langgraph/prebuilt";
 
 const failure = (call, reason) => new ToolMessage({ tool_call_id: call.id, content: `failed: ${reason}` });
 
@@ -204,6 +206,43 @@ export const FAULTY = [
     "not_messages",
     "not the array of messages",
     async (model, tools, messages) => (await rightLoop(model, tools, [...messages])).at(-1).text,
+  ],
+  [
+    "stops when a reply has text",
+    "text-and-call",
+    "stops_at_text",
+    "No answer",
+    async (model, tools, messages) => {
+      for (;;) {
+        const reply = await model.bindTools(tools).invoke(messages);
+        messages.push(reply);
+        if (reply.content) return messages;
+        messages.push(...(await inTurn(tools, reply.tool_calls)));
+      }
+    },
+  ],
+  [
+    "returns a tool's result at its round limit",
+    "never-stops",
+    "limit_hidden",
+    "No answer",
+    (...args) => rightLoop(...args).catch(() => args[2]),
+  ],
+  [
+    "returns the whole history to a reducer that appends",
+    "article",
+    "history_doubled",
+    "The answer",
+    (model, tools) =>
+      new StateGraph(Annotation.Root({ messages: Annotation({ reducer: (all, added) => all.concat(added) }) }))
+        .addNode("model", async ({ messages }) => ({
+          messages: [...messages, await model.bindTools(tools).invoke(messages)],
+        }))
+        .addNode("tools", new ToolNode(tools))
+        .addEdge(START, "model")
+        .addConditionalEdges("model", toolsCondition, ["tools", END])
+        .addEdge("tools", "model")
+        .compile(),
   ],
   ["has a typing mistake", "article", "crashed", "is not a function", (model) => model.bindTool()],
 ];

@@ -423,3 +423,38 @@ test("a second run to one path in one process warns, and keeps the first", async
     ["first words", "second words"].map((text) => expect.stringContaining(text)),
   );
 });
+
+describe("a replay", () => {
+  const script = [calls(["find"]), "Found."];
+  const finding = ({ description = "Find.", system = "Be brief.", status = "open" } = {}) => {
+    const find = toolOf("find", () => ({ status, createdAt: Math.random() }), { description });
+    return asking({ system, tools: [add, find] });
+  };
+  const mask = [{ key: "createdAt" }];
+  let replay;
+  beforeEach(() => record((replay = newFile()), script, finding(), { mask }));
+
+  test.each([
+    ["system", { system: "Be kind." }],
+    ["tools", { description: "Look up." }],
+  ])("can ignore %s, and still fails on a changed result", async (part, change) => {
+    await expect(through({ replay, mask }, finding(change))).rejects.toThrow("ignore");
+    expect((await through({ replay, mask, ignore: [part] }, finding(change))).answer).toBe("Found.");
+    await expect(through({ replay, mask, ignore: [part] }, finding({ ...change, status: "paid" }))).rejects.toThrow(
+      "paid",
+    );
+  });
+
+  test("that differs in one tool names it, and says how to record again", async () => {
+    await expect(through({ replay, mask }, finding({ description: "Look up." }))).rejects.toThrow(
+      /the tool "find"[^]*record/,
+    );
+  });
+
+  test("works when the question holds the word that was the key", async () => {
+    const upstream = { ...(await upstreamOf(["lm-studio is an app."])), apiKey: "lm-studio" };
+    const [file, program] = [newFile(), asking({ messages: "What is lm-studio?" })];
+    await through({ record: file, upstream }, program);
+    expect((await through({ replay: file }, program)).answer).toContain("is an app.");
+  });
+});

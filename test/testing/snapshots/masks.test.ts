@@ -20,20 +20,20 @@ function order(day = "2027-01-02", number = Math.floor(Math.random() * 1e6)) {
 
 test("equal values stay equal, and different ones stay different", () => {
   expect(`\n${formatMessages(order(), { mask })}`).toBe(`
-system: "Today is <time 1>."
+system: "Today is <time>."
 assistant:
   call #1 order({"at": "(number) <pattern2 1>", "id": "<uuid 1>", "stock": {"<uuid 1>": 1, "<uuid 2>": 2}})
 tool #1 order:
   "<pattern 1> for <uuid 1>"
-  "at <time 2> on <time 1>"`);
+  "at <time> on <time>"`);
 });
 
 test.each([
-  ["2027-01-02T08:00", "<time 1>"],
-  ["2027-01-02 08:00:01.123456+08:00.", "<time 1>."],
-  ["今天是2027-01-02，现在08:00:01", "今天是<time 1>，现在<time 2>"],
-  ["08:00:00-09:30:00", "<time 1>-<time 2>"],
-  ["log-2027-01-02T08:00:00-0500.txt", "log-<time 1>.txt"],
+  ["2027-01-02T08:00", "<time>"],
+  ["2027-01-02 08:00:01.123456+08:00.", "<time>."],
+  ["今天是2027-01-02，现在08:00:01", "今天是<time>，现在<time>"],
+  ["08:00:00-09:30:00", "<time>-<time>"],
+  ["log-2027-01-02T08:00:00-0500.txt", "log-<time>.txt"],
   ["order_550E8400-E29B-41D4-A716-446655440000", "order_<uuid 1>"],
   [
     "open 09:00 to 17:00, part 1234-56-78, 12:34:56:78:90:12",
@@ -46,7 +46,7 @@ test("a pattern may have any flags, match nothing, or match inside a placeholder
   const sticky = /ord-\d/giy;
   sticky.lastIndex = 3;
   expect(masked("ORD-1 2027-01-02 ord-1 7", ["time", sticky, /\d*/])).toBe(
-    "<pattern 1> <time 1> <pattern 2> <pattern2 1>",
+    "<pattern 1> <time> <pattern 2> <pattern2 1>",
   );
 });
 
@@ -91,7 +91,7 @@ test("the matcher takes a mask, and names the one that it needs", () => {
 
 test.each([
   [{ mask: "uuid" }, "mask must be an array"],
-  [{ mask: ["ORD-\\d+"] }, "not ORD-"],
+  [{ mask: ["ORD-\\d+"] }, 'not "ORD-'],
   [{ masks: ["uuid"] }, 'no option "masks"'],
 ])("%j is refused", (options, words) => {
   expect(() => createMessageSerializer(options)).toThrow(words);
@@ -139,30 +139,77 @@ test("Jest's property matchers on a message give a stable snapshot", () => {
   );
 });
 
-test("two tools that read the clock in one round print the same, whether or not a millisecond passed", () => {
-  const now = Date.now();
-  const run = (...offsets) => {
-    const [a, b, c] = offsets.map((offset) => new Date(now + offset).toISOString());
-    const result = (id, content) => ({ role: "tool", tool_call_id: id, content });
-    const messages = [result("a", a), result("b", b), ["assistant", b], result("c", c)];
-    return formatMessages(messages, { mask })
-      .match(/<time \d>/g)
-      .join("");
+test("a masked snapshot does not depend on the clock, or on how far apart its readings are", () => {
+  const forms = [
+    (date) => date.toISOString(),
+    (date) => date.toISOString().slice(11, 23),
+    (date) => date.toString(),
+    (date) => date.toUTCString(),
+    ...["en-US", "en-GB", "zh-CN", "zh-TW"].map((locale) => (date) => date.toLocaleString(locale)),
+    (date) => date.toLocaleDateString("zh-CN", { dateStyle: "full" }),
+    (date) => date.toLocaleTimeString("en-US"),
+  ];
+  const gap = fc.oneof(fc.constantFrom(0, 1, 700, 800, 600_000), fc.nat(2e9));
+  const print = (form, now, gaps) => {
+    const [a, b, c] = gaps.map((offset) => form(new Date(now + offset)));
+    const result = (content) => ({ role: "tool", tool_call_id: "a", content });
+    const messages = [["system", `Now: ${a}.`], result(JSON.stringify({ at: b })), ["assistant", `现在是${c}。`]];
+    return formatMessages(messages, { mask: ["time"] });
   };
-  expect([run(0, 0, 5), run(0, 3, 4000)]).toEqual(Array(2).fill("<time 1><time 1><time 1><time 2>"));
-  expect(run(0, 1000, 2000)).toBe("<time 1><time 2><time 2><time 3>");
+  fc.assert(
+    fc.property(
+      fc.constantFrom(...forms),
+      fc.integer({ min: 1e12, max: 3e12 }),
+      fc.tuple(gap, gap, gap),
+      (...given) => {
+        expect(print(...given)).toBe('system: "Now: <time>."\ntool #1: {"at": "<time>"}\nassistant: "现在是<time>。"');
+      },
+    ),
+    seeded(300),
+  );
 });
 
-test("times with no date, and those of a prompt and its question, print the same a millisecond apart", () => {
-  const [now, next] = [0, 1].map((offset) => new Date(Date.now() + offset).toISOString());
-  expect(formatMessages([["system", now], next], { mask })).toBe('system: "<time 1>"\nuser: "<time 1>"');
-  expect(masked("08:00:01.999 08:00:02.000 08:00:05.000")).toBe("<time 1> <time 1> <time 2>");
+describe("a mask by key", () => {
+  const byKey = { mask: [{ key: "createdAt" }] };
+  const result = (value) => [{ role: "tool", tool_call_id: "a", content: JSON.stringify(value) }];
+
+  test("hides its value at any depth, and leaves a due date to be seen", () => {
+    const invoice = (createdAt, dueOn = "2027-02-01") => result({ dueOn, lines: [{ createdAt }] });
+    expect(formatMessages(invoice("2027-01-02"), byKey)).toBe(
+      'tool #1: {"dueOn": "2027-02-01", "lines": [{"createdAt": "<masked>"}]}',
+    );
+    expect(invoice("2027-01-02")).toBeSameConversation(invoice("2027-01-03"), byKey);
+    expect(invoice("2027-01-02")).not.toBeSameConversation(invoice("2027-01-02", "2032-02-01"), byKey);
+  });
+
+  test("hides any JSON value, and nothing beside it", () => {
+    fc.assert(
+      fc.property(fc.jsonValue(), (createdAt) => {
+        expect(formatMessages(result({ a: 1, createdAt, z: [2] }), byKey)).toMatch(
+          /^tool #1: \{"a": 1, "createdAt": "?<masked>"?, "z": \[2\]\}$/,
+        );
+      }),
+      seeded(300),
+    );
+  });
+
+  test("works on a call's arguments, and on the answer that repeats the value", () => {
+    const call = { id: "a", name: "find", args: { createdAt: "last Tuesday" } };
+    const messages = [new AIMessage({ content: "", tool_calls: [call] }), new AIMessage("It was last Tuesday.")];
+    expect(formatMessages(messages, byKey)).not.toContain("Tuesday");
+  });
+});
+
+test("a value that a lookbehind masks is masked where the answer repeats it", () => {
+  const messages = [new ToolMessage("ticket: 48213", "a"), new AIMessage("Your number is 48213.")];
+  const plugins = [createMessageSerializer({ mask: [/(?<=ticket: )\d+/] })];
+  expect(format({ answer: messages[1].text, messages }, { plugins })).not.toContain("48213");
 });
 
 test("outside messages, the serializer masks a Date, a number and an Error's message", () => {
   const value = [new Date(0), 1_700_000_000_000, new RangeError(`No ${randomUUID()}`), 7, new Date(Number.NaN)];
   expect(format(value, { plugins: [createMessageSerializer({ mask })], min: true })).toBe(
-    '[<time 1>, "(number) <pattern2 1>", [RangeError: No <uuid 1>], 7, Date { NaN }]',
+    '[<time>, "(number) <pattern2 1>", [RangeError: No <uuid 1>], 7, Date { NaN }]',
   );
 });
 
