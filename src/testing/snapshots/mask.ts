@@ -35,7 +35,7 @@ const BUILT_IN = {
   // Or the start of one, where maxResultLength has cut a result.
   uuid: /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?<![\da-z])[\da-f]{1,8}(?:-[\da-f]{0,11}){0,4}(?=\n\[cut: )/gi,
   time: new RegExp(
-    String.raw`(?<!\d)(?:${ISO}|(?:${LOCAL_DATE})(?:(?:,? | at |)${LOCAL_CLOCK})?|${CLOCK_ALONE})(?!\d)`,
+    String.raw`(?<!\d)(?:${ISO}|(?:${LOCAL_DATE})(?:(?:,?\s| at |)${LOCAL_CLOCK})?|${CLOCK_ALONE})(?!\d)`,
     "g",
   ),
 };
