@@ -18,9 +18,9 @@ export default {
     {
       ...keyless,
       displayName: "offline",
-      testPathIgnorePatterns: ["/test/(system|live|fixtures|course)/", "/test/docs\\.test"],
+      testPathIgnorePatterns: ["/test/(system|live|fixtures|course)/", "/test/(docs|types)\\.test"],
     },
-    { ...keyless, displayName: "docs", testMatch: ["<rootDir>/test/docs.test.ts"] },
+    { ...keyless, displayName: "docs", testMatch: ["<rootDir>/test/{docs,types}.test.ts"] },
     { ...keyless, displayName: "course", testMatch: ["<rootDir>/test/course/**/*.test.ts"] },
     { ...keyless, displayName: "system", roots: ["<rootDir>/test/system"] },
     { ...common, displayName: "live", roots: ["<rootDir>/test/live"] },

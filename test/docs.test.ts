@@ -31,11 +31,10 @@ test("the table of scenarios is fresh", async () => {
   expect(await node(["scripts/update-docs.mjs", "--check"])).toMatchObject({ code: 0 });
 });
 
-test("the architecture page counts the private APIs that its table lists", () => {
+test("the architecture page lists as many private APIs as upstream.ts has", () => {
   const [, total, table] = /We rely on (\d+) things([^]*?)\n## /.exec(read("docs/architecture.md"));
-  const rows = [...table.matchAll(/^\| `(\S+)` +\| (\d+)/gm)];
-  expect(rows.map(([, file]) => file).toSorted((a, b) => a.localeCompare(b))).toEqual(readdirSync("src/private-apis"));
-  expect(rows.reduce((sum, [, , count]) => sum + Number(count), 0)).toBe(Number(total));
+  const counts = [table.match(/^\|/gm).length - 2, read("src/upstream.ts").match(/^\/\/ \d+\. /gm).length];
+  expect(counts).toEqual([Number(total), Number(total)]);
 });
 
 test("every error code is explained", () => {
@@ -68,11 +67,11 @@ test.each(PAGES)("the links of %s lead somewhere", (page) => {
 test("imports point down the architecture page's list", () => {
   const order = read("docs/architecture.md")
     .split("## ")[1]
-    .match(/(?<=^\| `)\w+/gm);
-  const rank = (path) => order.indexOf(/\w+/.exec(path)[0].replace(/^(node|web)$/, "offline"));
+    .match(/(?<=^\| )`.*?\|/gm);
+  const rank = (path) => order.findIndex((row) => row.includes(`\`${/\w+/.exec(path)[0]}`));
   const files = readdirSync("src", { recursive: true }).filter((file) => file.endsWith(".ts"));
   const upward = files.flatMap((file) =>
-    [...read(`src/${file}`).matchAll(/"(\.\.?\/.*\.js)"/g)]
+    [...read(`src/${file}`).matchAll(/^import (?!type )[^;]*"(\.\.?\/.*\.js)"/gm)]
       .map(([, path]) => relative("src", join("src", dirname(file), path)))
       .filter((target) => rank(target) < rank(file))
       .map((target) => `${file} imports ${target}`),

@@ -4,6 +4,7 @@ import { writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { SafeChatDeepSeek } from "../deepseek/safe-chat-deepseek.js";
 import { createGraph } from "../loops/create-graph.js";
+import type { MessageInput } from "../loops/options.js";
 import { normalizeAll } from "../messages/normal.js";
 import { excerpt } from "../support/json.js";
 import { compareSides, maskedSides } from "../testing/compare/difference.js";
@@ -164,7 +165,7 @@ async function inWorker(input: Parameters<typeof JOBS.question>[0]) {
   return value!;
 }
 
-export async function compareQuestion(messages: object[], options: JobOptions): Promise<Report> {
+export async function compareQuestion(messages: MessageInput[], options: JobOptions): Promise<Report> {
   const isOwn = (options.loop ?? options.graph) !== undefined;
   const sides = await (isOwn ? inWorker({ messages, options }) : (await JOBS.question({ messages, options }))());
   const question = normalizeAll(messages).findLast(({ role }) => role === "user")?.text ?? "";

@@ -40,13 +40,13 @@ export class LiveView {
         `Retry ${event.attempt} in ${(event.delay / 1000).toFixed(1)} s, after: ${oneLine(event.error.message)}${discard}\n`,
       );
       this.spinner?.start();
-    } else if (this.quiet || event.type === "call") {
+    } else if (this.quiet || event.type === "call" || event.type === "arguments") {
       return;
     } else if (event.type === "message") {
       this.close();
       this.showMessage(viewConversation([event.message])[0]!);
       this.spinner?.start();
-    } else if (isScreen && "text" in event) {
+    } else if (isScreen) {
       this.showToken(event);
     }
   }

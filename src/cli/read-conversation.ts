@@ -2,6 +2,7 @@
 import type { Command } from "commander";
 import { existsSync, fstatSync, statSync } from "node:fs";
 import { oneLine } from "../display/transcript.js";
+import type { MessageInput } from "../loops/options.js";
 import { normalize, normalizeAll } from "../messages/normal.js";
 import { readText } from "../platform/node/files.js";
 import { excerpt } from "../support/json.js";
@@ -64,7 +65,7 @@ export async function readConversation(
   given: string | undefined,
   { system, messages: file, beTheModel }: ConversationOptions,
   command: Command,
-): Promise<object[]> {
+): Promise<MessageInput[]> {
   const uses = [given === "-" && "the question", file === "-" && "--messages", beTheModel && "--be-the-model"];
   const [use, other] = uses.filter(Boolean);
   if (other) command.error(`error: ${use} and ${other} cannot both use standard input.`);
@@ -86,7 +87,7 @@ export async function readConversation(
   const replaces = system !== undefined && history.length > 0 && normalize(history[0]).role === "system";
   return [
     ...(system ? [{ role: "system", content: system }] : []),
-    ...(history.slice(replaces ? 1 : 0) as object[]),
+    ...(history.slice(replaces ? 1 : 0) as MessageInput[]),
     ...(question.length > 0 ? [{ role: "user", content: question.join("\n\n") }] : []),
   ];
 }

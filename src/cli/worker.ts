@@ -5,6 +5,7 @@ import { Worker, isMainThread, parentPort } from "node:worker_threads";
 import { SafeChatDeepSeek } from "../deepseek/safe-chat-deepseek.js";
 import { openEndpoint } from "../endpoint.js";
 import { reasonOf } from "../errors.js";
+import type { MessageInput } from "../loops/options.js";
 import { compareLoops } from "../testing/compare/compare-loops.js";
 import { findScenario, runScenario } from "../testing/compare/grade.js";
 import { endingOfThrow } from "../testing/compare/observe.js";
@@ -39,7 +40,7 @@ export const JOBS = {
     return async () => plainSide(await runScenario(loop, findScenario(name), timeout));
   },
 
-  async question({ messages, options }: { messages: object[]; options: JobOptions }) {
+  async question({ messages, options }: { messages: MessageInput[]; options: JobOptions }) {
     const { loop, graph, mask, recording } = options;
     const loops = {
       ...(loop !== undefined && { manual: await loadLoop(loop) }),

@@ -30,24 +30,26 @@ export class CallList {
   readonly calls: (RawCall & { position: number })[] = [];
   private readonly byIndex = new Map<unknown, RawCall>();
 
-  start(call: RawCall, index?: unknown): void {
+  start(call: RawCall, index?: unknown): RawCall {
     const position = typeof index === "number" ? index : (this.calls.at(-1)?.position ?? 0);
     const started = { ...call, position };
     this.calls.splice(this.calls.findLastIndex((each) => each.position <= position) + 1, 0, started);
     this.byIndex.set(index, started).set(undefined, started);
+    return started;
   }
 
-  add(next: RawCall, index: unknown): void {
+  /** Gives the call that the delta belongs to. */
+  add(next: RawCall, index: unknown): RawCall | undefined {
     const named = index === undefined && next.id ? this.calls.findLast(({ id }) => id === next.id) : undefined;
     const current = named ?? this.byIndex.get(index);
     if (!current || startsAnother(current, next, index !== undefined)) {
-      if (next.id || next.name || next.arguments) this.start(next, index);
-      return;
+      return next.id || next.name || next.arguments ? this.start(next, index) : undefined;
     }
     current.id ||= next.id;
     current.error ??= next.error;
     if (next.name !== current.name) current.name += next.name;
     current.arguments = restates(current, next) ? next.arguments : current.arguments + next.arguments;
+    return current;
   }
 }
 

@@ -18,7 +18,14 @@ export interface Retry {
   error: ToolLoopError;
 }
 
-export type ModelEvent = Token | Retry;
+/** A piece of a call's arguments. The call has not been checked yet, and may never run. */
+export interface ArgumentsPiece {
+  type: "arguments";
+  name: string;
+  text: string;
+}
+
+export type ModelEvent = Token | ArgumentsPiece | Retry;
 
 export const MAX_REPLY_CHARACTERS = 16_000_000;
 const MAX_CALLS = 2000;
@@ -69,7 +76,7 @@ export class Reply {
   private size = 0;
   private extraSize = 0;
 
-  constructor(private readonly onToken?: (token: Token) => void) {}
+  constructor(private readonly onToken?: (token: Token | ArgumentsPiece) => void) {}
 
   get text(): string {
     return this.said.text.toString();
@@ -136,8 +143,8 @@ export class Reply {
       const call = readCallDelta(given);
       if (isRecord(given.function?.arguments)) call.error = (reread ??= parseArguments(json)).error;
       this.grow(call.id + call.name + call.arguments);
-      if (isWhole) this.callList.start(call);
-      else this.callList.add(call, given.index ?? undefined);
+      const joined = isWhole ? this.callList.start(call) : this.callList.add(call, given.index ?? undefined);
+      if (call.arguments) this.onToken?.({ type: "arguments", name: joined!.name, text: call.arguments });
       if (this.calls.length > MAX_CALLS) throw tooLarge(`${MAX_CALLS} tool calls`);
     }
   }

@@ -252,7 +252,7 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
     return pullPieces(options.signal, (push, signal) => {
       const onEvent = (event: ModelEvent) => {
         (options as Options).onEvent?.(event);
-        if (event.type !== "retry") push(event);
+        if (event.type === "text" || event.type === "reasoning") push(event);
       };
       return ask(this, messages, options, { messageId, signal, onEvent, canDiscardTokens });
     });

@@ -5,7 +5,8 @@ import { hideKey } from "./connection.js";
 import { isTransient, networkFailure } from "./failures.js";
 import { MissingCall, type ReplyContext, finishReply, partialReply } from "./finish.js";
 import { ResponseReader } from "./reader.js";
-import { type ModelEvent, Reply, type Token } from "./reply.js";
+import { type ArgumentsPiece, type ModelEvent, Reply, type Token } from "./reply.js";
+import { trueName } from "./tool-names.js";
 import { type Post, postCompletion } from "./transport.js";
 
 export interface Exchange extends ReplyContext {
@@ -28,12 +29,12 @@ const LONGEST_RETRY_AFTER = 600_000;
 
 /** Sends one request until it gives a finished reply, or until another try would be no use. */
 export async function send(exchange: Exchange): Promise<AIMessage> {
-  const { signal, onEvent, insist } = exchange;
+  const { signal, onEvent, insist, aliases } = exchange;
   let { post } = exchange;
   // A reply that is likely to be sent back waits until it is checked, if it could not be taken back.
   const waits = insist !== undefined && !exchange.canDiscardTokens;
   for (let attempt = 1; ; attempt++) {
-    const reply = new Reply(onEvent && !waits ? (token) => tell(onEvent, token) : undefined);
+    const reply = new Reply(onEvent && !waits ? (token) => tell(onEvent, token, aliases) : undefined);
     try {
       await receive(exchange, post, reply);
       const message = finishReply(reply, exchange);
@@ -76,9 +77,13 @@ async function receive({ timeout, signal }: Exchange, post: Exchange["post"], re
 }
 
 /** Tokens are told from inside the socket's handler, where a throw would pass for a network fault. */
-function tell(onEvent: (token: Token) => void, token: Token): void {
+function tell(
+  onEvent: (event: ModelEvent) => void,
+  token: Token | ArgumentsPiece,
+  aliases?: Exchange["aliases"],
+): void {
   try {
-    onEvent(token);
+    onEvent(token.type === "arguments" && aliases?.size ? { ...token, name: trueName(token.name, aliases) } : token);
   } catch (cause) {
     throw callbackFailure("onEvent", cause);
   }

@@ -1,18 +1,22 @@
-import type { BaseMessage } from "@langchain/core/messages";
+import { type BaseMessage, SystemMessage } from "@langchain/core/messages";
 import { pickRunnableConfigKeys } from "@langchain/core/runnables";
 import type { ModelEvent } from "../deepseek/reply.js";
 import { toMessage } from "../messages/build.js";
 import { withoutFiltered } from "../messages/history.js";
+import { normalize } from "../messages/normal.js";
 import { unlessAborted } from "../support/abort.js";
-import { abortError, callOption } from "../tools/guard.js";
+import { type RunConfig, abortError, callOption } from "../tools/guard.js";
 import { emitTokens, modelFailure, withFreshIds } from "./checked-model.js";
 import type { Run } from "./create-run.js";
+import { isSystemPrompt } from "./options.js";
 
 /** Step 2: the model's next reply, finished and with usable ids, or a ToolLoopError. */
 export async function askModel(run: Run, messages: BaseMessage[]): Promise<BaseMessage> {
-  const { config, emit, system } = run;
+  const { config, emit } = run;
+  const prompt = typeof run.system === "function" ? await askForPrompt(run, run.system) : run.system;
+  const system = typeof prompt !== "string" ? prompt : prompt ? new SystemMessage(prompt) : undefined;
   const sendable = withoutFiltered(messages);
-  const prepared = run.prepare ? await callOption(run, "prepare", () => prepare(run, sendable)) : sendable;
+  const prepared = run.prepare ? await callOption(run, "prepare", () => prepare(run, sendable, system)) : sendable;
   const request = system ? [system, ...prepared] : [...prepared];
 
   let hasStreamed = false;
@@ -28,13 +32,25 @@ export async function askModel(run: Run, messages: BaseMessage[]): Promise<BaseM
   }
 
   // A reply from a cache comes whole.
-  if (emit && !hasStreamed) emitTokens(reply, emit);
+  if (emit && !hasStreamed) {
+    emitTokens(reply, emit);
+    for (const { name, args, error } of normalize(reply).calls)
+      emit({ type: "arguments", name, text: error ? String(args) : JSON.stringify(args) });
+  }
   emit?.({ type: "message", message: reply });
   return reply;
 }
 
-async function prepare(run: Run, messages: BaseMessage[]): Promise<BaseMessage[]> {
-  const prepared = await run.prepare!([...messages], { ...run.config, system: run.system });
+function askForPrompt(run: Run, system: (config: RunConfig) => unknown) {
+  return callOption(run, "system", async () => {
+    const prompt = await system(run.config);
+    if (!isSystemPrompt(prompt)) throw new TypeError("it must return a string or a SystemMessage.");
+    return prompt;
+  });
+}
+
+async function prepare(run: Run, messages: BaseMessage[], system: BaseMessage | undefined): Promise<BaseMessage[]> {
+  const prepared = await run.prepare!([...messages], { ...run.config, system });
   if (!Array.isArray(prepared)) throw new TypeError("it must return an array of messages.");
   return prepared.map(toMessage);
 }

@@ -82,9 +82,14 @@ class CheckedModel extends Runnable<BaseMessage[], BaseMessage, AskOptions> {
 
   private async read(messages: BaseMessage[], config: RunnableConfig, onEvent: (event: ModelEvent) => void) {
     let whole: AIMessageChunk | undefined;
+    const names = new Map<number | undefined, string>();
     for await (const chunk of await this.model.stream(messages, config)) {
       emitTokens(chunk, onEvent);
       whole = whole?.concat(chunk) ?? chunk;
+      for (const { index, name, args: text } of chunk.tool_call_chunks ?? []) {
+        if (name) names.set(index, name);
+        if (text) onEvent({ type: "arguments", name: names.get(index) ?? "", text });
+      }
     }
     return whole ?? new AIMessageChunk("");
   }

@@ -1,4 +1,4 @@
-import { type BaseMessage, SystemMessage } from "@langchain/core/messages";
+import type { BaseMessage } from "@langchain/core/messages";
 import { requireToolNames } from "../deepseek/tool-names.js";
 import { ToolLoopError, requireCount } from "../errors.js";
 import { isRecord } from "../support/json.js";
@@ -8,9 +8,8 @@ import type { LoopOptions } from "./options.js";
 import { type AnswerTool, answerTool } from "./typed-answer.js";
 
 /** The checked options of one run, which every step takes first. */
-export interface Run extends Guard, Pick<LoopOptions, "prepare" | "stopWhen"> {
+export interface Run extends Guard, Pick<LoopOptions, "system" | "contextSchema" | "prepare" | "stopWhen"> {
   model: BoundModel;
-  system: BaseMessage | undefined;
   /** With the option `output`: the tool through which the model gives the value. */
   output: AnswerTool | undefined;
   maxRounds: number;
@@ -20,7 +19,7 @@ export interface Run extends Guard, Pick<LoopOptions, "prepare" | "stopWhen"> {
 
 /** Step 1: checks the options, and binds the tools to the model. */
 export function createRun(options: LoopOptions, config: RunConfig): Run {
-  const { system, prepare, stopWhen, output, maxRounds = 50 } = options;
+  const { system, contextSchema, prepare, stopWhen, output, maxRounds = 50 } = options;
   requireCount("maxRounds", maxRounds, 0);
   const answer = output && answerTool(output);
   const offered = [...checkedTools(options), ...(answer ? [answer] : [])];
@@ -29,7 +28,8 @@ export function createRun(options: LoopOptions, config: RunConfig): Run {
   return {
     ...createGuard(options, tools, config),
     model: bindModel(options.model, offered),
-    system: typeof system !== "string" ? system : system ? new SystemMessage(system) : undefined,
+    system,
+    contextSchema,
     prepare,
     stopWhen,
     output: answer,

@@ -11,7 +11,7 @@ import {
 } from "@langchain/langgraph";
 import { latestRound } from "../messages/history.js";
 import { type Fields, asRecord, isRecord } from "../support/json.js";
-import { checkResume, renameCalls } from "../threads/approval.js";
+import { EDITED, checkResume, renameCalls } from "../threads/approval.js";
 import { updateOf } from "../threads/command.js";
 import { findEdits, inputKeysOf, readUpdate } from "../threads/input.js";
 import { Lock } from "../threads/lock.js";
@@ -26,7 +26,7 @@ import {
   withCheckpointer,
 } from "../upstream.js";
 import { type GraphRun, withGraphRun } from "./graph-steps.js";
-import { checkConfig } from "./options.js";
+import { checkConfig, withCheckedContext } from "./options.js";
 
 type Graph = CompiledStateGraph<Fields, Fields, string>;
 type Options = RunnableConfig & { durability?: "exit" | "async" | "sync" };
@@ -77,8 +77,8 @@ export function guardGraph(compiled: object, template: GraphRun): Graph {
       const { values, tasks, metadata } = await stock.getState.call(Object.create(graph, { streamChannels: {} }), {
         configurable: { ...merged.configurable, ...config.configurable },
       });
-      const isToolAsking = tasks.some(({ name, interrupts }) => name === "tools" && interrupts.length > 0);
-      return { state: { messages: [], plan: {}, ...values } as State, isToolAsking, metadata };
+      const pausedNode = tasks.find(({ interrupts }) => interrupts.length > 0)?.name;
+      return { state: { messages: [], plan: {}, ...values } as State, pausedNode, metadata };
     };
     return { graph, config: withGraphRun(config, run), run, lock, readState };
   }
@@ -93,24 +93,23 @@ export function guardGraph(compiled: object, template: GraphRun): Graph {
       Object.keys(resume).every((key) => /^[\da-f]{32}$/.test(key));
     if (resume != null) run.thread.resume = isById ? { byId: resume } : { bare: resume };
     const update = updateOf(command);
-    const hasVerdict = run.pausesForVerdict && resume != null;
+    const hasVerdict = (run.pausesForVerdict || run.approve) && resume != null;
     if (!run.thread.lock || !(hasVerdict || update.messages)) return command;
 
-    const { state, isToolAsking } = await readState();
+    const { state, pausedNode } = await readState();
     if (update.messages && (await findEdits(run, state.messages, update.messages as Messages))) {
-      // No reply has this fingerprint, so the node `approve` renames the calls and shows them again.
-      return new Command({ resume, goto, graph, update: { ...update, plan: { reply: "edited" } } });
+      return new Command({ resume, goto, graph, update: { ...update, plan: { reply: EDITED } } });
     }
-    if (hasVerdict) checkResume(run, state, isToolAsking);
+    if (hasVerdict) checkResume(run, state, pausedNode);
     return command;
   }
 
   /** Every run leaves an entry of the lock. If a cleanup took even the latest of these, it took the call log too. */
   async function isLogLost({ lock, readState }: OpenRun): Promise<boolean> {
     if (!lock || lock.hadEntries) return false;
-    const { state, isToolAsking, metadata } = await readState();
+    const { state, pausedNode, metadata } = await readState();
     // If only one call is open and a tool has paused, that call is known to be the one.
-    return isCurrentFormat(metadata) && !(isToolAsking && latestRound(state.messages).open.length === 1);
+    return isCurrentFormat(metadata) && !(pausedNode === "tools" && latestRound(state.messages).open.length === 1);
   }
 
   /** Gives each edited call a new id. */
@@ -127,8 +126,9 @@ export function guardGraph(compiled: object, template: GraphRun): Graph {
   // A subclass, since withConfig makes a new graph of the same class.
   class GuardedGraph extends (CompiledStateGraph as new (fields: object) => Graph) {
     /** `invoke`, `stream` and `streamEvents` all come here. */
-    override async *_streamIterator(given: never, options: Options = {}): AsyncGenerator<never> {
-      checkConfig(options);
+    override async *_streamIterator(given: never, givenOptions: Options = {}): AsyncGenerator<never> {
+      checkConfig(givenOptions);
+      const options = await withCheckedContext(givenOptions, template.contextSchema);
       const target = { userState, isNested: isNested(options), isStored: saverOf(this, options) !== undefined };
       const checked = await readUpdate(given, target);
       // A parent's recursion limit counts the parent's steps.

@@ -1,37 +1,29 @@
-import type { Fields } from "../support/json.js";
-import type { RunConfig } from "../tools/guard.js";
 import { askModel } from "./ask-model.js";
 import { decideNext } from "./decide-next.js";
-import type { RunOptions, RunResult } from "./options.js";
 import { planCalls } from "./plan-calls.js";
 import { runTool } from "./run-tool.js";
-import { withRun } from "./with-run.js";
+import { defineLoop } from "./with-run.js";
 
 /** The plain loop with guards: ask the model, run what it asks for, send the results back. */
-export function runManual<Output = undefined, Context = Fields>(
-  options: RunOptions<Output, Context>,
-  config?: RunConfig<Context>,
-): Promise<RunResult<Output>> {
-  return withRun("runManual", options, config, async (run, messages) => {
-    for (let round = 1; ; round++) {
-      const reply = await askModel(run, messages);
-      messages.push(reply);
+export const runManual = /* @__PURE__ */ defineLoop("runManual", async (run, messages) => {
+  for (let round = 1; ; round++) {
+    const reply = await askModel(run, messages);
+    messages.push(reply);
 
-      // Once `round` is past maxRounds, a reply that asks for tools gets "stop" and not "tools".
-      let next = await decideNext(run, messages, round);
-      if (next.type === "tools") {
-        // Read-only neighbours share a batch. Any other call is a batch of its own.
-        for (const batch of await planCalls(run, reply)) {
-          const state = { messages: [...messages] };
-          messages.push(...(await Promise.all(batch.map((call) => runTool(run, call, { state })))));
-        }
-        // The results can end the run too.
-        next = await decideNext(run, messages, round);
+    // Once `round` is past maxRounds, a reply that asks for tools gets "stop" and not "tools".
+    let next = await decideNext(run, messages, round);
+    if (next.type === "tools") {
+      // Read-only neighbours share a batch. Any other call is a batch of its own.
+      for (const batch of await planCalls(run, reply)) {
+        const state = { messages: [...messages] };
+        messages.push(...(await Promise.all(batch.map((call) => runTool(run, call, { state })))));
       }
-
-      if (next.type === "answer") return next; // the model's text, a typed output, or a returnDirect result
-      if (next.type === "stop") throw next.error; // maxRounds, stopWhen or the signal
-      if (next.type === "model") messages.push(...next.feedback); // empty, unless `output` is still missing
+      // The results can end the run too.
+      next = await decideNext(run, messages, round);
     }
-  });
-}
+
+    if (next.type === "answer") return next; // the model's text, a typed output, or a returnDirect result
+    if (next.type === "stop") throw next.error; // maxRounds, stopWhen or the signal
+    if (next.type === "model") messages.push(...next.feedback); // empty, unless `output` is still missing
+  }
+});

@@ -29,7 +29,7 @@ import { planCalls } from "./plan-calls.js";
 import { type Host, runTool } from "./run-tool.js";
 
 /** The tool guard, the call order and the call log of our loops, for `createAgent`. List it before retry middleware. */
-export function guardMiddleware<Context = Fields>(options: GuardOptions<Context> = {}): AgentMiddleware {
+export function guardMiddleware<Context = Fields>(options: GuardOptions<RunConfig<Context>> = {}): AgentMiddleware {
   checkOptions(options, GUARD_OPTIONS);
   const settings = createGuard(options as GuardOptions, [], {});
   /** For each reply that came in a run which is still going: the tools that the model was offered. */

@@ -1,7 +1,7 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { normalize } from "../messages/normal.js";
 import { checkCalls } from "../tools/arguments.js";
-import { type Guard, type Planned, askApproval, hasEffects, refuseCall } from "../tools/guard.js";
+import { type Guard, type Planned, askApproval, cannotPause, hasEffects, refuseCall } from "../tools/guard.js";
 
 /** Step 3: checks each call, asks for approval, and groups the calls by what may run together. */
 export async function planCalls(
@@ -12,6 +12,7 @@ export async function planCalls(
   const decided: Planned[] = [];
   for (const planned of await checkCalls(guard, reply, calls)) {
     const verdict = guard.approve && hasEffects(guard, planned) ? await askApproval(guard, planned) : true;
+    if (verdict === undefined) throw cannotPause();
     decided.push(verdict === true ? planned : refuseCall(planned.call, verdict));
   }
   return inBatches(guard, decided, (planned) => !hasEffects(guard, planned));

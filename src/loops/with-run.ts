@@ -12,27 +12,39 @@ import type { LoopEvent, RunConfig } from "../tools/guard.js";
 import { withCheckpointer } from "../upstream.js";
 import { type Run, createRun } from "./create-run.js";
 import type { Answer } from "./decide-next.js";
-import { RUN_OPTIONS, type RunOptions, type RunResult, checkConfig, checkOptions } from "./options.js";
+import {
+  RUN_OPTIONS,
+  type RunLoop,
+  type RunOptions,
+  type RunResult,
+  checkConfig,
+  checkOptions,
+  withCheckedContext,
+} from "./options.js";
 
 /** A loop adds to `messages` as it goes, and ends with an answer or a throw. */
 type Loop = (run: Run, messages: BaseMessage[]) => Promise<Answer>;
 
-/** What surrounds `runManual` and `runGraph` alike: the checked input, one signal, one trace, and the result. */
-export async function withRun<Output, Context>(
-  name: string,
-  given: RunOptions<Output, Context>,
-  givenConfig: RunConfig<Context> | undefined = {},
-  loop: Loop,
-): Promise<RunResult<Output>> {
-  checkOptions(given, RUN_OPTIONS);
+/** Marks the functions that take our options, in any copy of this package. `compareLoops` reads it. */
+export const TAKES_OPTIONS = Symbol.for("deepseek-tool-loop.takesOptions");
+
+/** Makes `runManual` or `runGraph` of its loop. */
+export function defineLoop(name: string, loop: Loop): RunLoop {
+  const run = (options: RunOptions, config?: RunConfig) => withRun(name, options, config, loop);
+  return Object.defineProperties(run, { name: { value: name }, [TAKES_OPTIONS]: { value: true } }) as RunLoop;
+}
+
+/** What surrounds both loops alike: the checked input, one signal, one trace, and the result. */
+async function withRun(name: string, options: RunOptions, givenConfig: RunConfig = {}, loop: Loop): Promise<RunResult> {
+  checkOptions(options, RUN_OPTIONS);
   checkConfig(givenConfig);
-  const options = given as RunOptions;
   const messages = readInput(options.messages);
   const firstAdded = messages.length;
   const rounds = () => messages.slice(firstAdded).filter(({ type }) => type === "ai").length;
 
   // In a node or a tool of another graph, this takes over that graph's callbacks, context and signal, but not its thread.
-  const { runId, runName = name, ...config } = withCheckpointer(ensureConfig(givenConfig as RunConfig), undefined);
+  const inherited = withCheckpointer(ensureConfig(givenConfig), undefined);
+  const { runId, runName = name, ...config } = await withCheckedContext(inherited, options.contextSchema);
   const { signal, emit, stopListening } = listen(options, config);
   const manager = await getCallbackManagerForConfig(config);
   const chain = { lc: 1, type: "not_implemented" as const, id: ["deepseek_tool_loop", name] };
@@ -49,7 +61,7 @@ export async function withRun<Output, Context>(
     if (signal?.reason instanceof ToolLoopError && signal.reason.code === "callback_failed") throw signal.reason;
     const result = { answer, messages, usage: usageOf(messages, rounds()), ...(run.output && { output }) };
     await trace?.handleChainEnd(result);
-    return result as RunResult<Output>;
+    return result as RunResult;
   } catch (thrown) {
     const error = withHistory(thrown, messages, rounds());
     await trace?.handleChainError(error);

@@ -34,9 +34,12 @@ const nameOf = (index: number | undefined) => (index === undefined ? "This" : `m
 
 function refuseFormat(format: string | undefined, index: number | undefined): void {
   if (format === undefined) return;
+  const how = format.startsWith(AI_SDK)
+    ? " For the messages of useChat, use toBaseMessages from @ai-sdk/langchain."
+    : "";
   throw new ToolLoopError(
     "invalid_history",
-    `${nameOf(index)} is in ${format}. Convert it to the Chat Completions format or to LangChain messages first.`,
+    `${nameOf(index)} is in ${format}. Convert it to the Chat Completions format or to LangChain messages first.${how}`,
   );
 }
 

@@ -14,6 +14,7 @@ import {
   type Allowed,
   type Planned,
   askApproval,
+  cannotPause,
   hasEffects,
   mayHaveEffects,
   refuseCall,
@@ -23,6 +24,9 @@ import { checkpointerOf, requireNodeParts, scratchpadOf } from "../upstream.js";
 import type { CallLog } from "./call-log.js";
 import { type Pinned, type Plan, type State, type ThreadRun, fingerprint } from "./state.js";
 import { storable } from "./storable.js";
+
+/** In place of a plan's fingerprint: the calls were edited, and must be shown again under new ids. */
+export const EDITED = "edited";
 
 const fingerprints = new WeakMap<BaseMessage, string>();
 
@@ -41,6 +45,10 @@ function undecidedCalls(run: ThreadRun, state: State): Call[] {
   const decided = new Map(verdicts);
   return approvedReply ? [] : open.filter((call) => !decided.has(call.id) && mayHaveEffects(run, call));
 }
+
+/** Whether a person decides on this call. A plan with no verdicts was drafted for `approve: "interrupt"`. */
+const isForPerson = (run: ThreadRun, { reply, verdicts, forPerson = [] }: Plan, id: string) =>
+  !run.approve || (reply !== undefined && !verdicts) || forPerson.includes(id);
 
 /** True while a call with effects has no stored verdict. No call of its reply runs until it has. */
 export const awaitsVerdict = (run: ThreadRun, state: State) =>
@@ -93,7 +101,8 @@ export async function askForVerdicts(run: ThreadRun, state: State): Promise<Part
   const undecided = undecidedCalls(run, state);
   const resume = resumeFor(run, reply);
   run.thread.resume = undefined;
-  if (run.pausesForVerdict && state.plan.reply && state.plan.reply !== fingerprintOf(reply)) {
+  const wasShown = undecided.some(({ id }) => isForPerson(run, state.plan, id));
+  if (wasShown && state.plan.reply && state.plan.reply !== fingerprintOf(reply)) {
     // The calls were edited after they were shown. The next step shows them again.
     const { reply: renamed, plan } = await renameCalls(run, reply, undecided);
     return { messages: [renamed], plan };
@@ -101,17 +110,25 @@ export async function askForVerdicts(run: ThreadRun, state: State): Promise<Part
 
   const planned = await checkerOfPlan(run, state)(undecided);
   const valid = planned.filter((each) => hasEffects(run, each));
-  const verdict = run.pausesForVerdict && valid.length > 0 ? verdictOrPause(run, resume, reply, valid) : undefined;
-  const { args = [], verdicts: earlier = [] } = planFor(reply, state.plan);
-  const verdicts = [...earlier];
+  const plan = planFor(reply, state.plan);
+  const shown = valid.filter(({ call }) => isForPerson(run, plan, call.id));
+  const verdict = shown.length > 0 ? verdictOrPause(run, resume, reply, shown) : undefined;
+  const verdicts = new Map(plan.verdicts);
+  const forPerson = [...(plan.forPerson ?? [])];
+  for (const id of verdict?.refused ?? []) if (verdicts.get(id) === true) verdicts.set(id, verdict!.on(id));
   for (const each of planned) {
     const { id } = each.call;
-    verdicts.push([id, each.kind === "refused" ? each.reason : (verdict?.on(id) ?? (await askApproval(run, each)))]);
+    const decided = each.kind === "refused" ? each.reason : (verdict?.on(id) ?? (await askApproval(run, each)));
+    // A node that pauses stores nothing. So this step stores what the function said, and the next one pauses.
+    if (decided === undefined) forPerson.push(id);
+    else verdicts.set(id, decided);
   }
   // No call starts before its approval.
   run.thread.isLogLost = false;
-  const pinned = [...new Map([...args, ...changedArguments(run, valid)])];
-  return { plan: { reply: fingerprintOf(reply), args: pinned, verdicts } };
+  const args = [...new Map([...(plan.args ?? []), ...changedArguments(run, valid)])];
+  return {
+    plan: { reply: fingerprintOf(reply), args, verdicts: [...verdicts], ...(forPerson.length > 0 && { forPerson }) },
+  };
 }
 
 // A verdict counts only in the run that brings it. LangGraph's interrupt() would also return one that an
@@ -140,6 +157,7 @@ function readVerdict(resume: unknown, ids: string[]) {
   if (!success || refuse.some((id) => approved.has(id))) return undefined;
   return {
     approved,
+    refused: refuse,
     named: [...approve, ...refuse],
     on: (id: string) => approved.has(id) || MODEL_TEXTS.refused(reason),
   };
@@ -157,15 +175,11 @@ function requireVerdict(resume: unknown, reply: BaseMessage | undefined, waiting
 
 function verdictOrPause(run: ThreadRun, resume: unknown, reply: BaseMessage, calls: Allowed[]) {
   requireNodeParts(run.config);
-  if (!checkpointerOf(run.config))
-    throw invalidOptions('approve: "interrupt" needs a checkpointer, to store the pause.');
-  if (resume !== undefined)
-    return requireVerdict(
-      resume,
-      reply,
-      calls.map(({ call }) => call.id),
-    );
-  const value = { calls: storable(calls.map(toValidCall)) };
+  if (!checkpointerOf(run.config)) throw cannotPause();
+  const shown = calls.map(toValidCall);
+  const ids = shown.map(({ id }) => id);
+  if (resume !== undefined) return requireVerdict(resume, reply, ids);
+  const value = { calls: storable(shown), actionRequests: storable(calls.map(toValidCall)) };
   throw new GraphInterrupt([
     { id: pauseIdOf(reply), value, response_schema: z.toJSONSchema(verdictSchema(idsOf(reply))) },
   ]);
@@ -175,7 +189,7 @@ function verdictOrPause(run: ThreadRun, resume: unknown, reply: BaseMessage, cal
  * A verdict that comes when one is stored already, as after a double click or a crash. It may repeat the stored
  * one, or refuse a call that is still open. Gives the plan with such refusals, if there are any.
  */
-function reviseVerdicts(resume: unknown, { messages, plan }: State): Plan | undefined {
+function reviseVerdicts(run: ThreadRun, resume: unknown, { messages, plan }: State): Plan | undefined {
   const { reply, open } = latestRound(messages);
   const stored = plan.verdicts ?? [];
   const verdict = readVerdict(resume, [...stored.map(([id]) => id), ...idsOf(reply)]);
@@ -183,7 +197,9 @@ function reviseVerdicts(resume: unknown, { messages, plan }: State): Plan | unde
   const refused = stored.find(([id, was]) => String(was).startsWith(MODEL_TEXTS.refused()) && verdict.approved.has(id));
   if (refused)
     throw invalidOptions(`The verdict comes too late: the call "${refused[0]}" was refused before. Ask for it again.`);
-  const revoked = new Set(stored.filter(([id, was]) => was === true && !verdict.approved.has(id)).map(([id]) => id));
+  const isRefused = (id: string) =>
+    isForPerson(run, plan, id) ? !verdict.approved.has(id) : verdict.refused.includes(id);
+  const revoked = new Set(stored.filter(([id, was]) => was === true && isRefused(id)).map(([id]) => id));
   if (revoked.size === 0) return undefined;
   if (!open.some(({ id }) => revoked.has(id))) {
     throw invalidOptions(
@@ -195,7 +211,7 @@ function reviseVerdicts(resume: unknown, { messages, plan }: State): Plan | unde
 
 /** For the node `tools`: the new plan, if this run's verdict refuses a call that an earlier run approved. */
 export async function applyLateVerdict(run: ThreadRun, state: State, log: CallLog | undefined) {
-  if (!run.pausesForVerdict) return undefined;
+  if (!run.pausesForVerdict && !state.plan.forPerson) return undefined;
   const { reply, open } = latestRound(state.messages);
   const scratchpad = scratchpadOf(run.config)!;
   const given = scratchpad.nullResume;
@@ -210,16 +226,18 @@ export async function applyLateVerdict(run: ThreadRun, state: State, log: CallLo
   for (const call of verdict.named.length === 0 ? open : []) {
     if (state.alone.includes(call.id) || (await log?.progressOf(call))?.hasPaused) return undefined;
   }
-  return reviseVerdicts(resume, state);
+  return reviseVerdicts(run, resume, state);
 }
 
 /** Rejects a wrong verdict before LangGraph stores any part of the input. */
-export function checkResume(run: ThreadRun, state: State, isToolAsking: boolean): void {
+export function checkResume(run: ThreadRun, state: State, pausedNode: string | undefined): void {
   const { reply } = latestRound(state.messages);
   const resume = reply && resumeFor(run, reply);
   if (resume === undefined) return;
-  const waiting = undecidedCalls(run, state).map(({ id }) => id);
-  if (isToolAsking) {
+  const plan = planFor(reply, state.plan);
+  const waiting = undecidedCalls(run, state).flatMap(({ id }) => (isForPerson(run, plan, id) ? id : []));
+  // A tool, or the function `approve`, may call interrupt() with a question of its own.
+  if (pausedNode === "tools" || (pausedNode && run.approve && !plan.forPerson && waiting.length === 0)) {
     if (!readVerdict(resume, idsOf(reply))?.named.length) run.thread.resume = undefined;
   } else if (waiting.length > 0) requireVerdict(resume, reply, waiting);
   else {
@@ -227,6 +245,6 @@ export function checkResume(run: ThreadRun, state: State, isToolAsking: boolean)
     const named = [resume, asRecord(resume).approve].find(Array.isArray) ?? [];
     if (named.some((id) => !known.includes(id)))
       throw invalidOptions("The verdict is invalid: no call is waiting for one.");
-    reviseVerdicts(resume, state);
+    reviseVerdicts(run, resume, state);
   }
 }

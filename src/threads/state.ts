@@ -16,6 +16,8 @@ export interface Plan {
   args?: [id: string, pinned: Pinned][];
   /** True, or what the model is told. */
   verdicts?: [id: string, verdict: true | string][];
+  /** The calls for which the function `approve` returned "interrupt". */
+  forPerson?: string[];
   /** From a version 1 thread, which stored only refusals: the id of a reply whose other calls were approved. */
   approvedReply?: string;
 }

@@ -1,15 +1,16 @@
 // What the guard knows about a run's tools, and the types that its parts share.
-import type { BaseMessage, ToolCall } from "@langchain/core/messages";
+import type { BaseMessage } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import { isInteropZodSchema } from "@langchain/core/utils/types";
 import type { ModelEvent } from "../deepseek/reply.js";
 import { findByName } from "../deepseek/tool-names.js";
-import { ToolLoopError, callbackFailure, isPause, requireCount } from "../errors.js";
+import { ToolLoopError, callbackFailure, invalidOptions, isPause, requireCount } from "../errors.js";
 import { MODEL_TEXTS } from "../messages/model-texts.js";
 import type { Call } from "../messages/normal.js";
 import { unlessAborted } from "../support/abort.js";
-import { type Fields, asString, copyData, isRecord } from "../support/json.js";
+import { type Fields, asRecord, asString, copyData, isRecord } from "../support/json.js";
+import type { ValidCall } from "./call-types.js";
 
 export type Tool = StructuredToolInterface & { metadata?: Fields; responseFormat?: string };
 
@@ -21,11 +22,9 @@ export interface ServerTool {
 
 export type Awaitable<T> = T | Promise<T>;
 
-/** A call that passed its checks. `args` are what the tool gets, after the schema's defaults and transforms. */
-export type ValidCall = ToolCall & { id: string };
-
 /** Tokens and retries; the start of each call; and each reply and each result, as soon as it is finished. */
-export type LoopEvent = ModelEvent | { type: "call"; call: ValidCall } | { type: "message"; message: BaseMessage };
+export type LoopEvent<Call = ValidCall> =
+  ModelEvent | { type: "call"; call: Call } | { type: "message"; message: BaseMessage };
 
 /** LangChain's usual config. `context` is yours: the user, the tenant, a database. */
 export type RunConfig<Context = Fields> = RunnableConfig & { context?: Context };
@@ -33,15 +32,18 @@ export type RunConfig<Context = Fields> = RunnableConfig & { context?: Context }
 /** Only `true` lets the call run. The model is told the `reason` of a refusal. */
 export type Verdict = boolean | { reason: string };
 
-export type Approve<Context = Fields> = (call: ValidCall, config: RunConfig<Context>) => Awaitable<Verdict>;
+export type Approve<Context = Fields, Call = ValidCall> = (
+  call: Call,
+  config: RunConfig<Context>,
+) => Awaitable<Verdict>;
 
-export interface GuardOptions<Context = Fields> {
+export interface GuardOptions<Config = RunConfig, Call = ValidCall> {
   /** Milliseconds for one call. Default 120,000. */
   toolTimeout?: number;
   /** Characters of one result that the model sees. Default 100,000. */
   maxResultLength?: number;
   /** Asked about each valid call that is not read-only, before any call of its reply runs. */
-  approve?: Approve<Context>;
+  approve?: (call: Call, config: Config) => Awaitable<Verdict>;
   /** The tools with a JSON schema, such as MCP's, whose hints are believed, or `true` for all. Default: none. */
   trustHints?: boolean | readonly string[];
 }
@@ -145,8 +147,12 @@ export function toValidCall({ call: { id, name }, args }: Allowed): ValidCall {
   return { type: "tool_call", id, name, args: typeof args === "string" ? { input: args } : copyData(args as Fields) };
 }
 
-/** Asks the option `approve`. Gives true, or what the model is told. */
-export async function askApproval(guard: Guard, planned: Allowed): Promise<true | string> {
-  const verdict = await callOption(guard, "approve", () => guard.approve!(toValidCall(planned), guard.config));
-  return verdict === true || MODEL_TEXTS.refused(verdict ? asString(verdict.reason) : "");
+/** Asks the option `approve`. Gives true, or what the model is told, or undefined if a person must decide. */
+export async function askApproval(guard: Guard, planned: Allowed): Promise<true | string | undefined> {
+  const verdict: unknown = await callOption(guard, "approve", () => guard.approve!(toValidCall(planned), guard.config));
+  if (verdict !== "interrupt") return verdict === true || MODEL_TEXTS.refused(asString(asRecord(verdict).reason));
+  return undefined;
 }
+
+export const cannotPause = () =>
+  invalidOptions('approve can ask for an "interrupt" only in createGraph, with a checkpointer to store the pause.');

@@ -208,7 +208,9 @@ describe.each(MODES)("in an app (%s)", (_, run, streamed) => {
       const second = await serve([sum, "3"]);
       const model = new ChatDeepSeek(first.fake.settings).withFallbacks([second.model]);
       const seen = [];
-      const listen = streamed ? (event) => seen.push(event.text ?? event.type) : undefined;
+      const listen = streamed
+        ? (event) => event.type === "arguments" || seen.push(event.text ?? event.type)
+        : undefined;
       expect((await run({ model, tools: [add], messages: "Go.", onEvent: listen })).answer).toBe("3");
       expect(seen.slice(0, 3)).toEqual(streamed ? ["wro", "retry", "message"] : []);
     });

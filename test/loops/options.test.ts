@@ -12,7 +12,9 @@ describe.each(LOOPS)("%s", (_, run) => {
       { text: "It is wrong", disconnect: true },
       { reasoning: "So.", text: "It is 3" },
     ]);
-    const seen = events.map((event) => event.text ?? event.message?.type ?? event.type);
+    const seen = events
+      .filter(({ type }) => type !== "arguments")
+      .map((event) => event.text ?? event.message?.type ?? event.type);
     expect(seen).toEqual(["ai", "call", "tool", "It i", "s wr", "ong", "retry", "So.", "It i", "s 3", "ai"]);
   });
 
@@ -55,8 +57,8 @@ describe.each(LOOPS)("%s", (_, run) => {
 
   test.each(["approve", "onEvent"])("when %s throws, no call runs and the history is closed", async (name) => {
     const { spy, runs } = spyTool();
-    const fail = () => {
-      throw new Error("oops");
+    const fail = ({ type }) => {
+      if (type !== "arguments") throw new Error("oops");
     };
     const { error } = await play(run, false, [calls(["spy"])], { tools: [spy], [name]: fail });
     expect([error.code, error.message, runs]).toEqual(["callback_failed", `${name} threw: oops`, []]);
@@ -128,6 +130,6 @@ describe.each(LOOPS)("%s", (_, run) => {
       onEvent: (event) => events.push(event),
     });
     await expect(running).rejects.toThrow("cut at the token limit");
-    expect([events, runs]).toEqual([[{ type: "text", text: "Wait" }], []]);
+    expect([events.filter(({ type }) => type !== "arguments"), runs]).toEqual([[{ type: "text", text: "Wait" }], []]);
   });
 });

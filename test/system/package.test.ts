@@ -167,7 +167,9 @@ describe("installed from npm pack", () => {
     TEN_MINUTES,
   );
 
-  test("the guide for node:test passes", async () => {
+  test("the guide's examples for a frozen clock and for node:test pass", async () => {
+    configure(PLAIN);
+    expect(await jest(["clock.test.cjs"])).toMatch(/Tests: +1 passed/);
     expect(await succeed(project, "node", ["--test", "plain.node.mjs"])).toMatch(/pass 1/);
   });
 

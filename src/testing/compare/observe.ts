@@ -4,14 +4,14 @@ import type { ChatGeneration } from "@langchain/core/outputs";
 import { isServerTool } from "../../deepseek/api-types.js";
 import { SafeChatDeepSeek } from "../../deepseek/safe-chat-deepseek.js";
 import { ToolLoopError, reasonOf } from "../../errors.js";
-import { runManual } from "../../loops/manual.js";
-import { runGraph } from "../../loops/run-graph.js";
+import type { runManual } from "../../loops/manual.js";
+import { TAKES_OPTIONS } from "../../loops/with-run.js";
 import { copyMessage, toMessage } from "../../messages/build.js";
 import { checkMessages } from "../../messages/check.js";
 import { ANSWER_TOOL } from "../../messages/model-texts.js";
 import { normalize } from "../../messages/normal.js";
 import { isLangChainMessage } from "../../messages/shapes.js";
-import { type Fields, asRecord, copyData, excerpt, stableJson } from "../../support/json.js";
+import { asRecord, copyData, excerpt, stableJson } from "../../support/json.js";
 import { type Tool, isTool } from "../../tools/guard.js";
 import type { Responder, Step } from "../fake-server/script.js";
 import { type FakeDeepSeek, startFakeDeepSeek } from "../fake-server/server.js";
@@ -161,13 +161,10 @@ export type AnyLoop = NonNullable<CompareOptions["manual"]>;
 
 export class NotMessages extends Error {}
 
-// By its source too, since the command and a user's file each have their own copy of this package.
-const OUR_SOURCE = /\bwithRun\d*\)?\(\s*"run(Manual|Graph)"/;
-const isOurs = (loop: AnyLoop) => loop === runManual || loop === runGraph || OUR_SOURCE.test(String(loop));
-
 function start(loop: AnyLoop, ...args: Parameters<Loop>): unknown {
   const [model, tools, messages] = args;
-  return isOurs(loop) ? (loop as (options: Fields) => unknown)({ model, tools, messages }) : (loop as Loop)(...args);
+  const takesOptions = Object.hasOwn(loop, TAKES_OPTIONS);
+  return takesOptions ? (loop as typeof runManual)({ model, tools, messages }) : (loop as Loop)(...args);
 }
 
 export async function callLoop(loop: AnyLoop, ...args: Parameters<Loop>): Promise<BaseMessage[]> {

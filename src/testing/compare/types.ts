@@ -1,6 +1,7 @@
-import type { BaseMessage, BaseMessageLike } from "@langchain/core/messages";
+import type { BaseMessage } from "@langchain/core/messages";
 import type { ChatDeepSeek } from "@langchain/deepseek";
 import type { SafeChatDeepSeek } from "../../deepseek/safe-chat-deepseek.js";
+import type { MessageInput } from "../../loops/options.js";
 import type { Problem } from "../../messages/check.js";
 import type { ServerTool, Tool } from "../../tools/guard.js";
 import type { FakeRequest, Step } from "../fake-server/script.js";
@@ -31,7 +32,7 @@ export interface CompareOptions {
   /** A tool with effects runs once, for both loops. A function gives each loop tools of its own, which all run. */
   tools: Tools | (() => Tools | Promise<Tools>);
   /** A question, or a history. Each loop gets a copy. */
-  messages: string | readonly (BaseMessageLike | object)[];
+  messages: string | readonly MessageInput[];
   /** More questions. Each is added to what the loop returned, and the loop is called again. */
   followUps?: readonly string[];
   /** The replies, as for `startFakeDeepSeek`. With neither this nor `model`, the practice model answers. */

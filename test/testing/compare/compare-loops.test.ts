@@ -345,7 +345,7 @@ test.each([
   ["runManual", runManual],
   ["runGraph", runGraph],
 ])("%s is known from another copy, and a user's loop of that name is not taken for it", async (name, ours) => {
-  const copy = Object.assign((options) => ours(options), { toString: () => String(ours) });
+  const copy = Object.defineProperties((options) => ours(options), Object.getOwnPropertyDescriptors(ours));
   const own = { [name]: (model, tools) => createAgent({ model, tools }) }[name];
   const { difference, graph } = await compareLoops({ ...article, manual: own, graph: copy });
   expect([difference, graph.ending.type]).toEqual([null, "answer"]);
