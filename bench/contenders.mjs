@@ -19,7 +19,7 @@ const TOOLS = [
   run: (args) => (toolRuns.count++, String(compute(args))),
 }));
 
-async function langChain(baseURL, safe, configuration) {
+async function langChain(baseURL, safe) {
   const { tool } = await import("@langchain/core/tools");
   const Model = safe
     ? (await import("../dist/esm/index.js")).SafeChatDeepSeek
@@ -30,7 +30,7 @@ async function langChain(baseURL, safe, configuration) {
       model: "deepseek-flash",
       apiKey: "bench-key",
       maxRetries: 0,
-      configuration: { baseURL, ...configuration },
+      configuration: { baseURL },
     }),
     tools: TOOLS.map(({ run, ...fields }) => tool(run, { ...fields, metadata })),
   };
@@ -39,11 +39,13 @@ async function langChain(baseURL, safe, configuration) {
 const hearChunk = (chunk, hear) =>
   chunk.type === "ai" && hear((chunk.additional_kwargs.reasoning_content ?? "") + chunk.content);
 
-const ours = (name, configuration) => async (baseURL, stream) => {
-  const { model, tools } = await langChain(baseURL, true, configuration);
+const ours = (name) => async (baseURL, stream) => {
+  const { model, tools } = await langChain(baseURL, true);
   const run = (await import("../dist/esm/index.js"))[name];
   return async (hear) => {
-    const onEvent = stream ? (event) => event.text && hear(event.text) : undefined;
+    const onEvent = stream
+      ? (event) => (event.type === "text" || event.type === "reasoning") && hear(event.text)
+      : undefined;
     return (await run({ model, tools, messages: QUESTION, maxRounds: LIMIT, onEvent })).answer;
   };
 };
@@ -183,7 +185,12 @@ export const CONTENDERS = {
   bare,
   safeLoop: plainLoop(true),
   safeGraph: plainGraph(true),
-  overFetch: ours("runManual", { fetch }),
+  // As Next.js and tracers do.
+  overFetch(...given) {
+    const { fetch: native } = globalThis;
+    globalThis.fetch = (...request) => native(...request);
+    return ours("runManual")(...given);
+  },
   safeAgent: agent({ safe: true }),
   guardedAgent: agent({ safe: true, guarded: true }),
 };

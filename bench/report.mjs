@@ -4,7 +4,7 @@ import { WORKLOADS } from "./workloads.mjs";
 
 export const PEERS = ["stockLoop", "stockGraph", "createAgent", "vercel", "runTools"];
 export const FIELD = ["runManual", "runGraph", ...PEERS, "bare"];
-export const OTHER_PATHS = ["overFetch", "safeAgent", "guardedAgent"];
+export const OTHER_PATHS = ["safeAgent", "guardedAgent"];
 const LABELS = { stockLoop: "stock loop", stockGraph: "stock graph", vercel: "Vercel AI", bare: "bare HTTP" };
 const label = (name) => LABELS[name] ?? name;
 
@@ -35,12 +35,19 @@ export function loopTables(results) {
 
   return {
     ratios: markdownTable(
-      ["Workload", "Fastest peer", "runManual against it", "runGraph against the stock graph"],
+      [
+        "Workload",
+        "Fastest peer",
+        "runManual against it",
+        "the same, with `fetch` wrapped",
+        "runGraph against the stock graph",
+      ],
       rows("bare", (result, { targets }) => {
         const [best] = PEERS.filter((name) => result[name]).toSorted((a, b) => result[a].cpu - result[b].cpu);
         return [
           label(best),
           ratio(result[best].cpu / result.runManual.cpu, targets[0]),
+          result.overFetch ? ratio(result[best].cpu / result.overFetch.cpu, targets[2]) : "not run",
           ratio(result.stockGraph.cpu / result.runGraph.cpu, targets[1]),
         ];
       }),
@@ -63,8 +70,8 @@ export function loopTables(results) {
       ]),
     ),
     "other-paths": markdownTable(
-      ["Workload", "runManual, ms", "over `fetch`, ms", "createAgent on our model, ms", "with `guardMiddleware`, ms"],
-      rows("overFetch", (result) => ["runManual", ...OTHER_PATHS].map((name) => figure(result[name].cpu))),
+      ["Workload", "runManual, ms", "createAgent on our model, ms", "with `guardMiddleware`, ms"],
+      rows("safeAgent", (result) => ["runManual", ...OTHER_PATHS].map((name) => figure(result[name].cpu))),
     ),
     growth: markdownTable(
       ["Ten times the size", "Bytes", "runManual CPU", "runGraph CPU", "runManual memory", "runGraph memory"],

@@ -31,6 +31,7 @@ function contendersFor(id) {
   if (id === "crowd" && !positionals.includes(id)) return FIELD.filter((name) => !SLOWEST_PEERS.includes(name));
   return [
     ...FIELD,
+    ...(WORKLOADS[id].pace ? [] : ["overFetch"]),
     ...(["article", "paced"].includes(id) ? ["safeLoop", "safeGraph"] : []),
     ...(["article", "blocking", "calls40"].includes(id) ? OTHER_PATHS : []),
   ];

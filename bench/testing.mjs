@@ -1,10 +1,13 @@
 // Wall-clock times of the testing tools, each on a small input and a large one.
+import { tool } from "@langchain/core/tools";
 import { randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { SafeChatDeepSeek, add, runManual } from "../dist/esm/index.js";
-import { compareLoops, formatMessages, gradeLoop, startFakeDeepSeek } from "../dist/esm/testing.js";
+import { compareLoops, formatMessages, formatRequest, gradeLoop, startFakeDeepSeek } from "../dist/esm/testing.js";
+import { normalize } from "../dist/esm/messages/normal.js";
+import { toWire } from "../dist/esm/messages/wire.js";
 import { plainGraph } from "../dist/esm/tutorial/plain-graph.js";
 
 const mask = ["uuid", "time", /ORD-\d+/];
@@ -52,6 +55,12 @@ export default async function* () {
     const size = `${messages.length.toLocaleString("en")} messages`;
     yield [`formatMessages, ${size}`, await time(() => formatMessages(messages), 3)];
     yield [`formatMessages with three masks, ${size}`, await time(() => formatMessages(messages, { mask }), 3)];
+    yield [
+      `formatMessages with a mask by key, ${size}`,
+      await time(() => formatMessages(messages, { mask: [{ key: "at" }] }), 3),
+    ];
+    const request = { messages: messages.map((message) => toWire(normalize(message))) };
+    yield [`formatRequest, ${size}`, await time(() => formatRequest(request), 3)];
   }
 
   const article = { tools: [add], messages: "3+2 and 11+4" };
@@ -66,7 +75,10 @@ export default async function* () {
     "compareLoops with three masks, 50 rounds",
     await time(async () => (comparison = await compareLoops(long)), 1),
   ];
-  yield ["its page", await time(() => comparison.toHtml())];
+  const shouting = (model, [{ name, schema }], messages) =>
+    runManual({ model, tools: [tool(() => "!", { name, schema })], messages });
+  yield ["compareLoops with 50 differences", await time(() => compareLoops({ ...long, graph: shouting }), 1)];
+  yield ["the page of a comparison of 50 rounds", await time(() => comparison.toHtml())];
   yield ["gradeLoop, runManual on every scenario", await time(() => gradeLoop(runManual), 1)];
 
   const folder = mkdtempSync(join(tmpdir(), "tool-loop-bench-"));

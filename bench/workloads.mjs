@@ -35,9 +35,9 @@ const calls = (count) => [
   answer,
 ];
 
-/** `targets`: times less CPU for runManual than the fastest peer, and for runGraph than the stock graph. */
+/** `targets`: times less CPU for runManual than the fastest peer; for runGraph than the stock graph; over fetch. */
 export const WORKLOADS = {
-  article: { title: "Two calls, 1,370 chunks at once", replies: article, stream: true, targets: [4, 7] },
+  article: { title: "Two calls, 1,370 chunks at once", replies: article, stream: true, targets: [4, 7, 2.5] },
   paced: { title: "The same, a chunk every 10 ms", replies: article, stream: true, pace: 10, targets: [2, 1.5] },
   crowd: {
     title: "The same, paced, 500 at once",
@@ -47,8 +47,8 @@ export const WORKLOADS = {
     crowd: 500,
     targets: [2, 1.5],
   },
-  blocking: { title: "Two calls, blocking", replies: article, targets: [2, 1.5] },
-  rounds30: { title: "30 rounds, 4 KB reasoning each", replies: () => rounds(30), stream: true, targets: [3, 5] },
+  blocking: { title: "Two calls, blocking", replies: article, targets: [2, 1.5, 1] },
+  rounds30: { title: "30 rounds, 4 KB reasoning each", replies: () => rounds(30), stream: true, targets: [3, 5, 2] },
   argument60: { title: "60 KB argument", replies: () => argument(60), stream: true, targets: [7, 50] },
   thought: { title: "32,000 chunks of reasoning", replies: () => thought(32_000), stream: true, targets: [3, 3] },
   calls40: { title: "40 calls in a reply, blocking", replies: () => calls(40), targets: [1, 1.5] },

@@ -44,7 +44,7 @@ export const bindRun =
     run.onState?.(state);
     try {
       const update = await step(run, state);
-      // A stopped step would store "the run was stopped" for calls that a resume can still run, or find in the log.
+      // After a stop, store nothing. The calls stay open, so a resume can run them or find their results in the log.
       config.signal?.throwIfAborted();
       return update;
     } catch (thrown) {

@@ -11,12 +11,14 @@ import {
 } from "@langchain/langgraph";
 import { latestRound } from "../messages/history.js";
 import { type Fields, asRecord, isRecord } from "../support/json.js";
-import { EDITED, checkResume, renameCalls } from "../threads/approval.js";
+import { EDITED, awaitsVerdict, checkResume, renameCalls } from "../threads/approval.js";
+import { openCallLog } from "../threads/call-log.js";
 import { updateOf } from "../threads/command.js";
 import { findEdits, inputKeysOf, readUpdate } from "../threads/input.js";
 import { Lock } from "../threads/lock.js";
-import { isCurrentFormat, saverForRun, withoutFence } from "../threads/run-saver.js";
-import type { State } from "../threads/state.js";
+import { isCurrentFormat, saverForRun, withoutLockCheck } from "../threads/run-saver.js";
+import type { State, ThreadScope } from "../threads/state.js";
+import { mayHaveEffects } from "../tools/guard.js";
 import {
   checkpointerOf,
   requireStreamIterator,
@@ -59,8 +61,8 @@ export function guardGraph(compiled: object, template: GraphRun): Graph {
     return [Object.create(graph, { checkpointer: { value: saver } }), config];
   }
 
-  /** Takes the lock before anything is read. The caller must release it. */
-  async function openRun(given: Graph, options: Options) {
+  /** Takes the lock before the run reads its thread. The caller must release it. */
+  async function openRun(given: Graph, options: Options, { isNewQuestion = false } = {}) {
     const merged: Options = {
       ...given.config,
       ...options,
@@ -68,19 +70,22 @@ export function guardGraph(compiled: object, template: GraphRun): Graph {
     };
     const saver = saverOf(given, merged);
     const hasOwnThread = saver && !isNested(merged) && merged.configurable?.thread_id !== undefined;
-    const lock = hasOwnThread ? await Lock.acquire(withoutFence(saver), merged) : undefined;
-    const [graph, config] = withRunSaver(given, options, lock);
-    const thread = { lock, isSync: hasOwnThread && merged.durability === "sync" };
+    const thread: ThreadScope = { isSync: hasOwnThread && merged.durability === "sync" };
     const run: GraphRun = { ...template, runId: {}, thread, config: withCheckpointer(merged, saver) };
     /** The state with our own keys too. */
     const readState = async () => {
+      const [graph, { configurable }] = withRunSaver(given, merged);
       const { values, tasks, metadata } = await stock.getState.call(Object.create(graph, { streamChannels: {} }), {
-        configurable: { ...merged.configurable, ...config.configurable },
+        configurable,
       });
       const pausedNode = tasks.find(({ interrupts }) => interrupts.length > 0)?.name;
       return { state: { messages: [], plan: {}, ...values } as State, pausedNode, metadata };
     };
-    return { graph, config: withGraphRun(config, run), run, lock, readState };
+    // A new question closes the open calls, so it never runs one.
+    const beforeFirstEntry = isNewQuestion ? undefined : async () => distrustOpenCalls(run, await readState());
+    if (hasOwnThread) thread.lock = await Lock.acquire(withoutLockCheck(saver), merged, { beforeFirstEntry });
+    const [graph, config] = withRunSaver(given, options, thread.lock);
+    return { graph, config: withGraphRun(config, run), run, lock: thread.lock, readState };
   }
   type OpenRun = Awaited<ReturnType<typeof openRun>>;
 
@@ -102,14 +107,6 @@ export function guardGraph(compiled: object, template: GraphRun): Graph {
     }
     if (hasVerdict) checkResume(run, state, pausedNode);
     return command;
-  }
-
-  /** Every run leaves an entry of the lock. If a cleanup took even the latest of these, it took the call log too. */
-  async function isLogLost({ lock, readState }: OpenRun): Promise<boolean> {
-    if (!lock || lock.hadEntries) return false;
-    const { state, pausedNode, metadata } = await readState();
-    // If only one call is open and a tool has paused, that call is known to be the one.
-    return isCurrentFormat(metadata) && !(pausedNode === "tools" && latestRound(state.messages).open.length === 1);
   }
 
   /** Gives each edited call a new id. */
@@ -135,12 +132,12 @@ export function guardGraph(compiled: object, template: GraphRun): Graph {
       const opened = await openRun(
         this,
         target.isNested ? { ...options, recursionLimit: DEFAULTS.recursionLimit } : options,
+        { isNewQuestion: checked != null && !isCommand(checked) },
       );
       const { graph, config, run, lock } = opened;
       if (target.isNested) run.thread.resume = { bare: scratchpadOf(options)!.nullResume, byId: resumeMapOf(options) };
       async function* chunks() {
         try {
-          if (checked == null || isCommand(checked)) run.thread.isLogLost = await isLogLost(opened);
           const input = isCommand(checked) ? await readCommand(opened, checked) : checked;
           yield* stock._streamIterator.call(graph, input as Fields, config);
         } finally {
@@ -187,6 +184,17 @@ export function guardGraph(compiled: object, template: GraphRun): Graph {
 
   const keys = [...inputKeys, ...(template.output ? ["output"] : [])];
   return new GuardedGraph({ ...compiled, config: DEFAULTS, outputChannels: keys, streamChannels: keys });
+}
+
+/** Every run leaves an entry of the lock. If a cleanup took even the latest of these, it took the call log too. */
+async function distrustOpenCalls(run: GraphRun, stored: { state: State; pausedNode?: string; metadata?: object }) {
+  const { state, pausedNode, metadata } = stored;
+  const { reply, open } = latestRound(state.messages);
+  // No call starts before its approval. And if a tool has paused and only one call is open, it is that call.
+  const isKnown = awaitsVerdict(run, state) || (pausedNode === "tools" && open.length === 1);
+  if (isKnown || !isCurrentFormat(metadata)) return;
+  for (const call of open)
+    if (mayHaveEffects(run, call)) await openCallLog(run, reply!, run.thread)!.assumeStarted(call);
 }
 
 /** Reads `source` to its end even if nobody reads the result. So an abandoned stream does not keep the lock. */

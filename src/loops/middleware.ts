@@ -76,12 +76,12 @@ export function guardMiddleware<Context = Fields>(options: GuardOptions<RunConfi
       return orders.get(reply)!.inTurn(guard, call, async (planned, attempts) => {
         const host = { state, log: mayHaveEffects(guard, call) ? log : undefined };
         // This also refuses a tool that only later middleware would supply: it would run unchecked.
-        if (planned.kind === "refused") return runOnce(guard, planned, host, attempts);
+        if (planned.kind === "refused") return runAttempt(guard, planned, host, attempts);
         const invoke = async ({ args }: ToolCall, { state, ...config }: RunConfig & Pick<Host, "state">) => {
           // Later middleware may have changed the arguments, which are then checked and approved again.
           const isSame = args === call.args || stableJson(args) === stableJson(call.args);
           const [checked] = isSame ? [planned] : (await planCalls(guard, reply, [{ ...call, args }])).flat();
-          return runOnce({ ...guard, config }, checked!, { ...host, state }, attempts);
+          return runAttempt({ ...guard, config }, checked!, { ...host, state }, attempts);
         };
         const guarded = new Proxy(planned.tool, {
           get: (own, key) => (key === "invoke" ? invoke : Reflect.get(own, key)),
@@ -97,7 +97,7 @@ export function guardMiddleware<Context = Fields>(options: GuardOptions<RunConfi
 }
 
 /** Runs the call. Retry middleware may come here again, but only a read-only or idempotent tool runs again. */
-async function runOnce(guard: Guard, planned: Planned, host: Host, attempts: Attempts): Promise<Outcome> {
+async function runAttempt(guard: Guard, planned: Planned, host: Host, attempts: Attempts): Promise<Outcome> {
   if (attempts.failure) throw attempts.failure;
   if (attempts.outcome) return attempts.outcome;
   const mayRepeat = planned.kind === "refused" || isRepeatable(planned.tool, guard.trustHints);

@@ -37,12 +37,12 @@ export async function runTool(guard: Guard, planned: Planned, host: Host): Promi
 async function claimAndRun(guard: Guard, planned: Allowed, host: Host): Promise<Outcome> {
   const { signal: stop } = guard.config;
   const fail = (reason: string) => errorMessage(guard, planned.call, reason);
-  const running = hasEffects(guard, planned) && (await waitForAbandonedCall(guard, host.state.messages));
-  if (running) return fail(MODEL_TEXTS.earlierCallRunning(running));
+  const stillRunningTool = hasEffects(guard, planned) && (await waitForAbandonedCall(guard, host.state.messages));
+  if (stillRunningTool) return fail(MODEL_TEXTS.earlierCallRunning(stillRunningTool));
   if (stop?.aborted) return fail(MODEL_TEXTS.stoppedBefore);
 
   const claim = host.log && (await host.log.claim(planned));
-  if (claim?.kind === "lost") return claim.outcome;
+  if (claim?.kind === "denied") return claim.outcome;
   guard.emit?.({ type: "call", call: toValidCall(planned) });
   if (stop?.aborted) {
     await claim?.withdraw();

@@ -123,8 +123,6 @@ export async function askForVerdicts(run: ThreadRun, state: State): Promise<Part
     if (decided === undefined) forPerson.push(id);
     else verdicts.set(id, decided);
   }
-  // No call starts before its approval.
-  run.thread.isLogLost = false;
   const args = [...new Map([...(plan.args ?? []), ...changedArguments(run, valid)])];
   return {
     plan: { reply: fingerprintOf(reply), args, verdicts: [...verdicts], ...(forPerson.length > 0 && { forPerson }) },

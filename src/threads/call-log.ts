@@ -15,12 +15,12 @@ import { errorMessage } from "../tools/result.js";
 import { checkpointerOf, scratchpadOf } from "../upstream.js";
 import { Lock, SideRecords } from "./lock.js";
 import { readVersion2Call } from "./older-versions.js";
-import { withoutFence } from "./run-saver.js";
+import { withoutLockCheck } from "./run-saver.js";
 import { type ThreadScope, fingerprint } from "./state.js";
 import { storableCommand, storableMessage } from "./storable.js";
 
 export type Claim =
-  | { kind: "lost"; outcome: Outcome }
+  | { kind: "denied"; outcome: Outcome }
   | { kind: "won"; saveOutcome(running: Promise<Outcome>): Promise<Outcome>; withdraw(): Promise<void> };
 
 /** An outcome as the log holds it. See `CallLog.endsStep`. */
@@ -29,19 +29,22 @@ type Stored = ({ result: ToolMessage } | { command: ConstructorParameters<typeof
 /** Outcomes that the database would not take. A later run in this process still finds them. */
 const unsaved = new WeakMap<BaseCheckpointSaver, Map<string, Stored>>();
 
+/** Each call has a namespace with one record in it. */
+const ONLY_RECORD = 1;
+
 const STORAGE_CHECKS = { atOnce: 10, later: 60, pauseMs: 50 };
 
 /** The log of one reply's calls. There is none without a checkpointer. */
 export function openCallLog(guard: Guard, reply: BaseMessage, scope: ThreadScope): CallLog | undefined {
   const saver = checkpointerOf(guard.config);
   // A result must reach the log even after the run has lost its lock.
-  return saver && new CallLog(withoutFence(saver), guard, reply, scope);
+  return saver && new CallLog(withoutLockCheck(saver), guard, reply, scope);
 }
 
 export class CallLog {
   /**
-   * LangGraph numbers the pauses, subgraphs and tasks of a step in the order in which they come. A resume that takes
-   * a call from the log would give its numbers to the next call. So a step ends after a call that may have used one.
+   * LangGraph matches a step's pauses, subgraphs and tasks by their position. A resume that takes a call from the log
+   * skips it, which would shift those positions. So the step ends after a call that may have used one.
    */
   endsStep = false;
   private readonly calls: Map<string, Call>;
@@ -66,8 +69,7 @@ export class CallLog {
       entry = await this.read(call);
     }
     if (entry.stored) return this.restore(entry.stored);
-    const mayHaveStarted = entry.isClaimed || (willRun && !entry.exists && this.scope.isLogLost);
-    return mayHaveStarted && !(willRun && this.mayRepeat(call)) ? this.unknown(call) : undefined;
+    return entry.isClaimed && !(willRun && this.mayRepeat(call)) ? this.unknown(call) : undefined;
   }
 
   /** Whether the call has started, and whether it has asked a question of its own. */
@@ -75,12 +77,18 @@ export class CallLog {
     return this.read(call);
   }
 
+  /** For a call whose entry a cleanup may have deleted. From now on its outcome is unknown. */
+  async assumeStarted(call: Call): Promise<void> {
+    await this.recordsOf(call).create(ONLY_RECORD);
+    await this.recordsOf(call).write(ONLY_RECORD, "start 0", randomId());
+  }
+
   /** Of all runs that claim a call, one wins. */
   async claim(planned: Allowed): Promise<Claim> {
     const { call } = planned;
-    // After a crash, the model would be asked again, and the same payment would come under a new id.
+    // Do not start until the reply is stored. Otherwise, after a crash, the model would ask for the payment again.
     if (hasEffects(this.guard, planned) && !(await (this.isReplyStored ??= this.waitForStorage()))) {
-      return { kind: "lost", outcome: errorMessage(this.guard, call, MODEL_TEXTS.replyNotStored) };
+      return { kind: "denied", outcome: errorMessage(this.guard, call, MODEL_TEXTS.replyNotStored) };
     }
     // Under a parent graph or createAgent the run has no lock, so the call takes one of its own.
     const ownLock = this.scope.lock ? undefined : await this.lockCall(call);
@@ -96,7 +104,7 @@ export class CallLog {
     };
     try {
       const claim = await this.writeClaim(call, lock, finish);
-      if (claim.kind === "lost") await finish();
+      if (claim.kind === "denied") await finish();
       return claim;
     } catch (error) {
       await finish();
@@ -109,22 +117,22 @@ export class CallLog {
     const token = randomId();
     let attempt = 0;
     // If this write fails too, the claim stays, and the outcome counts as unknown. That is the safe side.
-    const withdraw = (why: string = token) => records.write(1, `end ${attempt}`, why, token).catch(() => {});
+    const withdraw = (why: string = token) => records.write(ONLY_RECORD, `end ${attempt}`, why, token).catch(() => {});
     await lock.confirm();
-    await records.create(1);
+    await records.create(ONLY_RECORD);
     for (let entry; ; attempt = entry.attempt) {
       try {
-        await records.write(1, `start ${attempt}`, token);
+        await records.write(ONLY_RECORD, `start ${attempt}`, token);
         entry = await this.read(call, { olderVersions: false });
         await lock.confirm();
       } catch (error) {
         await withdraw();
         throw error;
       }
-      if (entry.stored) return { kind: "lost", outcome: this.restore(entry.stored) };
+      if (entry.stored) return { kind: "denied", outcome: this.restore(entry.stored) };
       if (entry.attempt !== attempt) continue;
       if (entry.tokens.every((each) => each === token) || this.mayRepeat(call)) break;
-      return { kind: "lost", outcome: this.unknown(call) };
+      return { kind: "denied", outcome: this.unknown(call) };
     }
 
     const saveOutcome = async (running: Promise<Outcome>) => {
@@ -152,7 +160,7 @@ export class CallLog {
         : { command: storableCommand(outcome) }),
       ...(this.endsStep && { endsStep: true }),
     };
-    const write = () => this.recordsOf(call).write(1, "outcome", stored);
+    const write = () => this.recordsOf(call).write(ONLY_RECORD, "outcome", stored);
     const keepHere = () =>
       unsaved.set(this.saver, (unsaved.get(this.saver) ?? new Map()).set(this.keyOf(call), stored));
     await write().catch(write).catch(keepHere);
@@ -168,11 +176,11 @@ export class CallLog {
     return errorMessage(this.guard, call, MODEL_TEXTS.alreadyStarted);
   }
 
-  /** The call's latest attempt. It has a token under `start N`. Under `end N`, "paused" or that token withdraws it. */
+  /** The call's latest attempt. `start N` holds its token. It is withdrawn if `end N` holds that token or "paused". */
   private async read(call: Call, { olderVersions = true } = {}) {
     let record = await this.recordsOf(call).read();
     if (!record.exists && olderVersions) record = await readVersion2Call(this.saver, this.guard, this.reply, call);
-    const { exists, valuesOf } = record;
+    const { valuesOf } = record;
     const startsOf = (attempt: number) => valuesOf<string>(`start ${attempt}`);
     const endsOf = (attempt: number) => valuesOf<string>(`end ${attempt}`);
     const isWithdrawn = (attempt: number) =>
@@ -181,7 +189,7 @@ export class CallLog {
     for (; isWithdrawn(attempt); attempt++) hasPaused ||= endsOf(attempt).includes("paused");
     const tokens = startsOf(attempt);
     const stored = valuesOf<Stored>("outcome")[0] ?? unsaved.get(this.saver)?.get(this.keyOf(call));
-    return { exists, attempt, tokens, isClaimed: tokens.length > 0, hasPaused, stored };
+    return { attempt, tokens, isClaimed: tokens.length > 0, hasPaused, stored };
   }
 
   private mayRepeat(call: Call): boolean {
@@ -219,6 +227,6 @@ export class CallLog {
   }
 
   private lockCall(call: Call): Promise<Lock> {
-    return Lock.acquire(this.saver, this.guard.config, `lock_${this.keyOf(call)}`);
+    return Lock.acquire(this.saver, this.guard.config, { namespace: `lock_${this.keyOf(call)}` });
   }
 }

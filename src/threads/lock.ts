@@ -56,16 +56,29 @@ export class SideRecords {
   }
 }
 
-/** The locks that this process holds. Between these runs, the lock holds on any checkpointer. */
+interface Entry {
+  number: number;
+  tokens: string[];
+  isFree: boolean;
+  hasHolder: boolean;
+  isEnding: boolean;
+}
+
+interface LockOptions {
+  namespace?: string;
+  /** Called if there is no entry at all: the thread is new, or from an older version, or a cleanup took them. */
+  beforeFirstEntry?: (() => Promise<void>) | undefined;
+}
+
+/** The locks that this process holds. So its own runs exclude each other even if the checkpointer overwrites writes. */
 const heldHere = new WeakMap<BaseCheckpointSaver, Map<string, Lock>>();
 
 export class Lock {
-  /** False if the thread had no entry at all: it is new, or was written by an older version, or a cleanup took them. */
-  hadEntries = false;
   private readonly token = randomId();
-  /** The latest entry that is known to be ours, and the latest that may hold our token. */
-  private number = 0;
-  private written = 0;
+  /** The latest entry that we read back as ours. */
+  private confirmedEntry = 0;
+  /** The latest entry that may hold our token. */
+  private attemptedEntry = 0;
   private renewedAt = Date.now();
   private renewal: Promise<void> | undefined;
   private timer: ReturnType<typeof setInterval> | undefined;
@@ -78,7 +91,8 @@ export class Lock {
   private constructor(private readonly entries: SideRecords) {}
 
   /** Rejects with `thread_conflict` if a living run has the lock. After a crash, it waits for the lock to expire. */
-  static async acquire(saver: BaseCheckpointSaver, config: RunnableConfig, namespace = "lock"): Promise<Lock> {
+  static async acquire(saver: BaseCheckpointSaver, config: RunnableConfig, options: LockOptions): Promise<Lock> {
+    const { namespace = "lock", beforeFirstEntry } = options;
     const { signal, configurable } = config;
     signal?.throwIfAborted();
     const locks = heldHere.get(saver) ?? new Map<string, Lock>();
@@ -94,7 +108,9 @@ export class Lock {
       if (locks.get(key) === lock) locks.delete(key);
     };
     try {
-      await lock.take(other !== undefined, signal);
+      const latest = await lock.readLatest();
+      if (latest.number === 0) await beforeFirstEntry?.();
+      await lock.take(latest, other !== undefined, signal);
     } catch (error) {
       await lock.release();
       throw error;
@@ -136,11 +152,11 @@ export class Lock {
     return Math.abs(Date.now() - this.renewedAt);
   }
 
-  private async take(isHolderEnding: boolean, signal: AbortSignal | undefined): Promise<void> {
-    let entry = await this.readLatest();
-    this.hadEntries = entry.number > 0;
-    for (let silence = 0, mayWait = isHolderEnding || entry.isEnding; ; silence += POLL_MS) {
-      if (entry.isFree || silence >= EXPIRY_MS) {
+  /** A holder that renews the lock is alive, so we give up, unless it says that it is ending. */
+  private async take(entry: Entry, isEndingHere: boolean, signal: AbortSignal | undefined): Promise<void> {
+    let isHolderEnding = isEndingHere || entry.isEnding;
+    for (let msSinceRenewal = 0; ; msSinceRenewal += POLL_MS) {
+      if (entry.isFree || msSinceRenewal >= EXPIRY_MS) {
         // A crash can leave an entry with no token. Whoever writes one first has it.
         const holders = await this.writeToken(entry.isFree || entry.hasHolder ? entry.number + 1 : entry.number);
         if (holders === "ours") return;
@@ -150,21 +166,21 @@ export class Lock {
         await this.markReleased();
         await sleep(Math.random() * POLL_MS, signal);
         entry = await this.readLatest();
-        [silence, mayWait] = [0, false];
+        [msSinceRenewal, isHolderEnding] = [0, false];
         continue;
       }
       await sleep(POLL_MS, signal);
       this.renewedAt = Date.now();
       const next = await this.readLatest();
       if (next.hasHolder && (next.number !== entry.number || next.isFree || !entry.hasHolder)) {
-        if (!mayWait && !next.isEnding) throw threadConflict();
-        [silence, mayWait] = [0, next.isEnding];
+        if (!isHolderEnding && !next.isEnding) throw threadConflict();
+        [msSinceRenewal, isHolderEnding] = [0, next.isEnding];
       }
       entry = next;
     }
   }
 
-  private async readLatest() {
+  private async readLatest(): Promise<Entry> {
     const { number, exists, valuesOf } = await this.entries.read();
     const holders = valuesOf<{ token: string; isEnding?: true }>("holder");
     const released = valuesOf<string>("released");
@@ -176,27 +192,27 @@ export class Lock {
   private async writeToken(number: number): Promise<"ours" | "theirs" | "undecided"> {
     const began = Date.now();
     await this.entries.create(number);
-    this.written = number;
+    this.attemptedEntry = number;
     await this.entries.write(number, "holder", { token: this.token, ...(this.isEnding && { isEnding: true }) });
     const latest = await this.readLatest();
     if (latest.number <= number && latest.tokens.every((token) => token === this.token)) {
-      [this.number, this.renewedAt] = [number, began];
+      [this.confirmedEntry, this.renewedAt] = [number, began];
       return "ours";
     }
     if (latest.tokens.includes(this.token)) return "undecided";
-    this.written = 0;
+    this.attemptedEntry = 0;
     // A cleanup can leave the token of a long finished run in an entry that it deleted.
     return latest.isFree && latest.number === number ? "undecided" : "theirs";
   }
 
   private renew(): Promise<void> {
     if (this.isGone) return Promise.resolve();
-    return (this.renewal ??= this.writeToken(this.number + 1)
+    return (this.renewal ??= this.writeToken(this.confirmedEntry + 1)
       .then((holders) => void (this.isGone ||= holders !== "ours"))
       .finally(() => (this.renewal = undefined)));
   }
 
   private async markReleased(): Promise<void> {
-    if (this.written > 0) await this.entries.write(this.written, "released", this.token, this.token);
+    if (this.attemptedEntry > 0) await this.entries.write(this.attemptedEntry, "released", this.token, this.token);
   }
 }

@@ -13,8 +13,8 @@ export const isCurrentFormat = (metadata: object = {}) => "thread_format" in met
 const originals = new WeakMap<BaseCheckpointSaver, BaseCheckpointSaver>();
 
 /** The user's own checkpointer, which takes a write from a run that has lost its lock. */
-export const withoutFence = (saver: BaseCheckpointSaver): BaseCheckpointSaver =>
-  originals.has(saver) ? withoutFence(originals.get(saver)!) : saver;
+export const withoutLockCheck = (saver: BaseCheckpointSaver): BaseCheckpointSaver =>
+  originals.has(saver) ? withoutLockCheck(originals.get(saver)!) : saver;
 
 /** It writes only while the run has `lock`, and refuses to read a history with a gap. `keys` are the state's own. */
 export function saverForRun(
@@ -22,10 +22,10 @@ export function saverForRun(
   keys: readonly string[] = [],
   lock?: Lock,
 ): BaseCheckpointSaver {
-  const fenced = <T>(write: () => Promise<T>) => (lock ? lock.holdFor(lock.confirm().then(write)) : write());
+  const ifLockHeld = <T>(write: () => Promise<T>) => (lock ? lock.holdFor(lock.confirm().then(write)) : write());
 
   const overrides: Pick<BaseCheckpointSaver, "put" | "putWrites" | "getDeltaChannelHistory"> = {
-    putWrites: (...given) => fenced(() => saver.putWrites(...given)),
+    putWrites: (...given) => ifLockHeld(() => saver.putWrites(...given)),
 
     put(config, checkpoint, metadata, newVersions) {
       const isFirst = !config.configurable?.checkpoint_id && keys.includes("messages");
@@ -39,7 +39,7 @@ export function saverForRun(
         channel_values: values,
         channel_versions: { ...checkpoint.channel_versions, ...versions },
       };
-      return fenced(() => saver.put(config, stored, { ...metadata, ...FORMAT }, { ...newVersions, ...versions }));
+      return ifLockHeld(() => saver.put(config, stored, { ...metadata, ...FORMAT }, { ...newVersions, ...versions }));
     },
 
     // LangGraph replays the changes since the last whole copy, and stops silently at a missing checkpoint.

@@ -65,8 +65,6 @@ export interface ThreadScope {
   resume?: { bare?: unknown; byId?: Fields | undefined } | undefined;
   /** The latest reply came in this run, so no other run can have started its calls. */
   isReplyNew?: boolean;
-  /** A cleanup has deleted the call log, so an open call may have started. */
-  isLogLost?: boolean;
 }
 
 export interface ThreadRun extends Guard {

@@ -105,7 +105,7 @@ describe("compare --loop", () => {
     const source = `export { runManual as default } from "${ROOT}dist/esm/index.js";`;
     const { code, pairs } = await grade({ "loop.mjs": source }, "--loop", "loop.mjs");
     const outcomes = pairs.map(({ grades, difference }) => [grades.manual.verdict, difference]);
-    expect([code, outcomes]).toEqual([0, Array.from({ length: 15 }, () => ["right", null])]);
+    expect([code, outcomes]).toEqual([0, Array.from({ length: 16 }, () => ["right", null])]);
   });
 
   test.each([
@@ -115,7 +115,7 @@ describe("compare --loop", () => {
     ["tool-throws", "tool_error"],
     ["save-then-load", "calls_race"],
   ])("catches the faulty loop of %s as %s", async (scenario, verdict) => {
-    const source = `import { FAULTY } from "${ROOT}test/compare/loops.ts";
+    const source = `import { FAULTY } from "${ROOT}test/testing/compare/loops.ts";
       export default FAULTY.find((each) => each[2] === "${verdict}")[4];`;
     const { code, pairs } = await grade({ "loop.ts": source }, scenario, "--loop", "loop.ts");
     expect([code, pairs[0].grades.manual.verdict]).toEqual([1, verdict]);

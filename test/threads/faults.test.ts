@@ -71,17 +71,28 @@ describe("when old checkpoints are deleted", () => {
     expect(await Promise.all(endings)).toEqual(Array(3).fill("missing_checkpoint"));
   });
 
-  test("if the cleanup takes the call log too, a call that may have started does not run again", async () => {
-    const { send, saver, checkpointer, runs } = await open(onGo(payOnce));
-    checkpointer.arm((write) => runs.length > 0 && writesTo("messages")(write));
-    let isDown = true;
-    const put = checkpointer.put;
-    checkpointer.put = (...given) => (isDown && runs.length > 0 ? Promise.reject(new Error("down")) : put(...given));
-    await codeOf(send("Go."));
-    isDown = false;
-    saver.storage["1"] = { "": saver.storage["1"][""] };
-    expect([textsOf(await send(null))[2], runs.length]).toEqual([expect.stringContaining("unknown"), 1]);
-  });
+  test.each([
+    ["at once", () => {}],
+    ["after an updateState", ({ graph }) => graph.updateState(thread, {}, "model")],
+    [
+      "after a resume that failed",
+      ({ send, checkpointer }) => (checkpointer.arm(writesTo("messages")), codeOf(send(null))),
+    ],
+  ])(
+    "if the cleanup takes the call log too, a call that may have started does not run again: %s",
+    async (_, between) => {
+      const { graph, send, saver, checkpointer, runs } = await open(onGo(payOnce));
+      checkpointer.arm((write) => runs.length > 0 && writesTo("messages")(write));
+      let isDown = true;
+      const put = checkpointer.put;
+      checkpointer.put = (...given) => (isDown && runs.length > 0 ? Promise.reject(new Error("down")) : put(...given));
+      await codeOf(send("Go."));
+      isDown = false;
+      saver.storage["1"] = { "": saver.storage["1"][""] };
+      await between({ graph, send, checkpointer });
+      expect([textsOf(await send(null))[2], runs.length]).toEqual([expect.stringContaining("unknown"), 1]);
+    },
+  );
 });
 
 describe("a default of stateSchema", () => {
