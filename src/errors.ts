@@ -123,15 +123,12 @@ export function isPause(error: unknown): boolean {
 /** Refuses a numeric option that is not a whole number of at least `least`, or Infinity. */
 export function requireCount(name: string, value: number, least: number): void {
   if (value === Infinity || (Number.isInteger(value) && value >= least)) return;
-  throw new ToolLoopError(
-    "invalid_options",
-    `${name} must be a whole number of at least ${least}, not ${String(value)}.`,
-  );
+  throw invalidOptions(`${name} must be a whole number of at least ${least}, not ${String(value)}.`);
 }
 
 /** Refuses a mistyped option, which would otherwise do nothing. */
 export function requireKnown(owner: string, options: object, known: readonly string[]): void {
   const unknown = Object.keys(options).find((name) => !known.includes(name));
   if (unknown === undefined) return;
-  throw new ToolLoopError("invalid_options", `${owner} has no option "${unknown}". It takes: ${known.join(", ")}.`);
+  throw invalidOptions(`${owner} has no option "${unknown}". It takes: ${known.join(", ")}.`);
 }

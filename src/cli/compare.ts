@@ -120,7 +120,7 @@ const titlesOf = ({ loop, graph }: JobOptions) => ({
 });
 
 /** The user's loop or graph, or both, graded on each scenario and set beside the other side. */
-export async function gradeScenarios(scenarios: Scenario[], options: JobOptions): Promise<Report[]> {
+async function gradeScenarios(scenarios: Scenario[], options: JobOptions): Promise<Report[]> {
   const { timeout } = options;
   const worker = new LoopWorker();
   const reports: Report[] = [];
@@ -165,7 +165,7 @@ async function inWorker(input: Parameters<typeof JOBS.question>[0]) {
   return value!;
 }
 
-export async function compareQuestion(messages: MessageInput[], options: JobOptions): Promise<Report> {
+async function compareQuestion(messages: MessageInput[], options: JobOptions): Promise<Report> {
   const isOwn = (options.loop ?? options.graph) !== undefined;
   const sides = await (isOwn ? inWorker({ messages, options }) : (await JOBS.question({ messages, options }))());
   const question = normalizeAll(messages).findLast(({ role }) => role === "user")?.text ?? "";

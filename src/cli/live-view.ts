@@ -100,7 +100,7 @@ export class LiveView {
 }
 
 /** Lines from standard input. One reader serves the whole run, so that lines which were piped in wait their turn. */
-export class Keyboard {
+class Keyboard {
   private terminal: Interface | undefined;
   private lines: AsyncIterator<string> | undefined;
 

@@ -1,8 +1,9 @@
 import { Console } from "node:console";
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { isServerTool } from "../deepseek/api-types.js";
 import { ToolLoopError, reasonOf } from "../errors.js";
-import { type Fields, asRecord, asString } from "../support/json.js";
+import { type Fields, asRecord } from "../support/json.js";
 import type { AnyLoop } from "../testing/compare/observe.js";
 import { type ServerTool, type Tool, isTool } from "../tools/guard.js";
 import { add, multiply } from "../tutorial/tools.js";
@@ -31,8 +32,7 @@ async function loadModule(file: string, bad: Refuse): Promise<Fields> {
 }
 
 // Any other exported object with a `type` is the module's own data.
-const isAnyTool = (value: unknown): value is Tool | ServerTool =>
-  isTool(value) || asString(asRecord(value).type).startsWith("deepseek_");
+const isAnyTool = (value: unknown): value is Tool | ServerTool => isTool(value) || isServerTool(value);
 
 /** Every tool that a module exports, alone or in an array. With no file: the tutorial's two. */
 export async function loadTools(file: string | undefined): Promise<(Tool | ServerTool)[]> {

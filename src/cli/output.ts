@@ -20,8 +20,8 @@ function asJson(value: unknown): unknown {
 }
 
 /**
- * In the API's own format, which `check` and `--messages` read, with what that format has no place
- * for beside it. `verbatim` keeps malformed arguments, which a request would not carry.
+ * In the API's own format, which `check` and `--messages` read. Fields that the API does not have, such as
+ * `artifact`, are added to the message. `verbatim` keeps malformed arguments, which a request would not carry.
  */
 export function messagesAsJson(messages: readonly unknown[], { verbatim = false } = {}): object[] {
   return messages.map((message, index) => {

@@ -1,5 +1,5 @@
 import { getEnvironmentVariable } from "@langchain/core/utils/env";
-import { ToolLoopError } from "../errors.js";
+import { ToolLoopError, invalidOptions } from "../errors.js";
 
 export const DEEPSEEK_URL = "https://api.deepseek.com";
 export const DEFAULT_MODEL = "deepseek-flash";
@@ -23,8 +23,7 @@ export function resolveConnection(given: {
   const apiKey = given.apiKey?.trim() || readVariable("DEEPSEEK_API_KEY") || NO_KEY;
   const url = URL.canParse(baseURL) ? new URL(baseURL) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
-    throw new ToolLoopError(
-      "invalid_options",
+    throw invalidOptions(
       "The base URL (DEEPSEEK_BASE_URL) must look like http://localhost:11434/v1, with no password in it.",
     );
   }

@@ -1,5 +1,5 @@
 import type { BaseMessage } from "@langchain/core/messages";
-import { ToolLoopError } from "../errors.js";
+import { invalidOptions } from "../errors.js";
 import { checkContent, requireSendable } from "../messages/check.js";
 import { type Turn, normalizeAll } from "../messages/normal.js";
 import { withUnusableCallsAnswered } from "../messages/repair.js";
@@ -20,8 +20,7 @@ export interface EncodedRequest {
 export function encodeRequest(dialect: Dialect, params: RequestSettings, messages: BaseMessage[]): EncodedRequest {
   const { model } = params;
   if (params.response_format?.type === "json_schema" && profileOf(model)) {
-    throw new ToolLoopError(
-      "invalid_options",
+    throw invalidOptions(
       `${String(model)} does not take the response_format "json_schema". Use withStructuredOutput's default method, or toolStrategy.`,
     );
   }
@@ -73,7 +72,7 @@ const SHORT_HISTORY = 12;
 export type Body = string | { text(): string; bytes(): Uint8Array };
 
 /** `sources[i]` is the message that `messages[i]` was made from. */
-export function writeBody(fields: Fields, messages: WireMessage[], sources: readonly object[]): Body {
+function writeBody(fields: Fields, messages: WireMessage[], sources: readonly object[]): Body {
   if (messages.length <= SHORT_HISTORY) return toJson({ ...fields, messages });
   const [first, ...rest] = messages.map((message, index) => remember(message, sources[index]!));
   const head = `${toJson(fields).slice(0, -1)},"messages":[`;

@@ -10,7 +10,7 @@ import type { SerializableSchema } from "@langchain/core/utils/standard_schema";
 import type { InteropZodType } from "@langchain/core/utils/types";
 import { v4 as randomUUID } from "@langchain/core/utils/uuid";
 import { ChatDeepSeek, type ChatDeepSeekCallOptions, type ChatDeepSeekInput } from "@langchain/deepseek";
-import { ToolLoopError, requireCount } from "../errors.js";
+import { invalidOptions, requireCount } from "../errors.js";
 import { toMessage } from "../messages/build.js";
 import { normalizeAll } from "../messages/normal.js";
 import { estimateTokens } from "../messages/tokens.js";
@@ -73,7 +73,7 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
     if (fields.maxConcurrency !== undefined) requireCount("maxConcurrency", fields.maxConcurrency, 1);
     const { configuration, baseUrl } = fields as typeof fields & { baseUrl?: string };
     const givenKey = fields.apiKey || (configuration?.apiKey ?? undefined);
-    if (typeof givenKey === "function") throw new ToolLoopError("invalid_options", "apiKey must be a string.");
+    if (typeof givenKey === "function") throw invalidOptions("apiKey must be a string.");
     const { baseURL, apiKey } = resolveConnection({ baseURL: configuration?.baseURL ?? baseUrl, apiKey: givenKey });
     const model = fields.model || fields.modelName || DEFAULT_MODEL;
     // Named even when undefined, so that LangChain does not fill them from OPENAI_* variables.

@@ -4,7 +4,7 @@ import { Runnable, type RunnableBinding, type RunnableConfig, RunnableWithFallba
 import { v4 as randomId } from "@langchain/core/utils/uuid";
 import { findFault, findOtherFault } from "../deepseek/finish.js";
 import type { ModelEvent } from "../deepseek/reply.js";
-import { ToolLoopError, reasonOf } from "../errors.js";
+import { ToolLoopError, invalidOptions, reasonOf } from "../errors.js";
 import { parseArguments } from "../messages/arguments.js";
 import { copyMessage, withCalls } from "../messages/build.js";
 import { type Call, normalize, normalizeAll } from "../messages/normal.js";
@@ -34,8 +34,7 @@ export function bindModel(model: unknown, tools: LoopOptions["tools"]): BoundMod
     // oxlint-disable-next-line typescript/no-misused-spread -- its fields are its constructor's
     return new (wrapper.constructor as typeof RunnableBinding)({ ...wrapper, bound: bindModel(bound, tools) });
   }
-  throw new ToolLoopError(
-    "invalid_options",
+  throw invalidOptions(
     "model must be a chat model on which bindTools has not been called. Give its tools as the option tools.",
   );
 }
@@ -112,7 +111,7 @@ export function modelFailure(cause: unknown): ToolLoopError {
 }
 
 /** Checks another model's reply as SafeChatDeepSeek checks its own, as far as the message allows. */
-export function checkReply(reply: BaseMessage): BaseMessage {
+function checkReply(reply: BaseMessage): BaseMessage {
   const turn = normalize(reply);
   const calls = readStrictly(reply) ?? turn.calls;
   const { finish_reason, finishReason, stop_reason, done_reason, model_provider } = asRecord(reply.response_metadata);
@@ -147,7 +146,7 @@ export function withFreshIds(reply: BaseMessage, history: readonly BaseMessage[]
 }
 
 /** Other models leave a call with unusable arguments out of a request, which makes its result an orphan. */
-export function withSendableCalls(message: BaseMessage): BaseMessage {
+function withSendableCalls(message: BaseMessage): BaseMessage {
   if (!(message as AIMessage).invalid_tool_calls?.length) return message;
   const turn = normalize(message);
   const calls = turn.calls.map(({ id, name, args }) => ({ id, name, args: asRecord(args) }));

@@ -1,6 +1,6 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { requireToolNames } from "../deepseek/tool-names.js";
-import { ToolLoopError, requireCount } from "../errors.js";
+import { ToolLoopError, invalidOptions, requireCount } from "../errors.js";
 import { isRecord } from "../support/json.js";
 import { type Guard, type RunConfig, createGuard, isTool } from "../tools/guard.js";
 import { type BoundModel, bindModel } from "./checked-model.js";
@@ -50,7 +50,7 @@ function checkedTools({ tools, trustHints }: LoopOptions): LoopOptions["tools"] 
   }
   for (const name of Array.isArray(trustHints) ? trustHints : []) {
     if (tools.some((tool) => tool.name === name)) continue;
-    throw new ToolLoopError("invalid_options", `trustHints names "${name}", but no tool has that name.`);
+    throw invalidOptions(`trustHints names "${name}", but no tool has that name.`);
   }
   return tools;
 }

@@ -1,6 +1,6 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { ensureConfig, getCallbackManagerForConfig } from "@langchain/core/runnables";
-import { ToolLoopError, callbackFailure, isPause } from "../errors.js";
+import { ToolLoopError, callbackFailure, invalidOptions, isPause } from "../errors.js";
 import { errorResult, toMessage } from "../messages/build.js";
 import { requireSendable } from "../messages/check.js";
 import { latestRound, markFiltered, usageOf } from "../messages/history.js";
@@ -73,7 +73,7 @@ async function withRun(name: string, options: RunOptions, givenConfig: RunConfig
 
 function readInput(given: RunOptions["messages"]): BaseMessage[] {
   const list = typeof given === "string" ? [given] : given;
-  if (!Array.isArray(list)) throw new ToolLoopError("invalid_options", "messages must be a question or an array.");
+  if (!Array.isArray(list)) throw invalidOptions("messages must be a question or an array.");
   if (typeof given === "string" && given.trim() === "") {
     throw new ToolLoopError("invalid_history", "The question is empty. Write one.");
   }

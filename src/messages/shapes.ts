@@ -123,7 +123,7 @@ const PAYLOAD_FIELDS = ["text", "message", "value", "body", "contents", "Content
 const isFilled = (value: unknown) => (Array.isArray(value) ? value.length > 0 : !!value);
 
 /** The other format that a message with a `role` is in, and the sign of it; undefined for the API's own. */
-export function findForeignFormat(message: Fields): string | undefined {
+function findForeignFormat(message: Fields): string | undefined {
   const { content, parts, tool_calls: calls } = message;
   if (Array.isArray(parts) && !(content && parts.every(repeatsContent))) {
     return `${parts.some((part) => asRecord(part).type) ? AI_SDK : "Gemini's format"} (it has "parts")`;
@@ -140,7 +140,7 @@ export function findForeignFormat(message: Fields): string | undefined {
 
 const repeatsContent = (part: unknown) => /^(text|step-start)$/.test(asString(asRecord(part).type));
 
-export function findForeignPart(content: unknown): string | undefined {
+function findForeignPart(content: unknown): string | undefined {
   for (const part of asArray(content).map(asRecord)) {
     const kind = asString(part.type) || (Object.keys(part)[0] ?? "");
     const format = FORMAT_OF_PART.get(kind);
@@ -150,7 +150,7 @@ export function findForeignPart(content: unknown): string | undefined {
 }
 
 /** The format of an item with a `type` that is none of LangChain's. */
-export const formatOfType = (type: string) =>
+const formatOfType = (type: string) =>
   `${/^(reasoning|message|item_reference)$|_call(_output|_result)?$/.test(type) ? RESPONSES : "an unknown format"} (its type is ${JSON.stringify(type)})`;
 
 /** Throws on any other value, so that `.not` cannot pass on one that is no history at all. */

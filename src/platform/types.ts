@@ -14,7 +14,7 @@ export interface Receiver {
 /** Posts a request, and resolves when the receiver has had the response. */
 export type Send = (url: URL, request: Outgoing, receiver: Receiver) => Promise<void>;
 
-/** What differs between runtimes. `#platform/network` is src/node's or src/web's. */
+/** What differs between runtimes. `#platform/network` is node/network.ts or web.ts. */
 export interface Network {
   headers: Record<string, string>;
   /** A function that turns the packets of one response into text. */

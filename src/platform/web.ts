@@ -1,4 +1,4 @@
-import { ToolLoopError } from "../errors.js";
+import { invalidOptions } from "../errors.js";
 import type { Listen } from "../testing/fake-server/script.js";
 import type { Network } from "./types.js";
 
@@ -20,8 +20,5 @@ export const listen: Listen | undefined = undefined;
 export function openRecording(options: object): Promise<undefined> {
   const [name] = Object.keys(options);
   if (name === undefined) return Promise.resolve(undefined);
-  throw new ToolLoopError(
-    "invalid_options",
-    `startFakeDeepSeek has no option "${name}" in this runtime. Recordings need files, as on Node.`,
-  );
+  throw invalidOptions(`startFakeDeepSeek has no option "${name}" in this runtime. Recordings need files, as on Node.`);
 }

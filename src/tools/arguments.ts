@@ -30,14 +30,10 @@ export async function checkCalls(guard: Guard, reply: BaseMessage, calls: readon
 
 async function checkCall({ tools }: Guard, reply: BaseMessage, given: Call): Promise<Planned> {
   const tool = findByName(tools, given.name);
-  if (!tool)
-    return refuseCall(
-      given,
-      MODEL_TEXTS.unknownTool(
-        given.name,
-        tools.map(({ name }) => name),
-      ),
-    );
+  if (!tool) {
+    const offered = tools.map(({ name }) => name);
+    return refuseCall(given, MODEL_TEXTS.unknownTool(given.name, offered));
+  }
   if (given.error !== undefined) return refuseCall(given, explainBadArguments(given));
   const isAnswerTool = "isWrapped" in tool;
   if (isAnswerTool && normalize(reply).calls.length > 1) return refuseCall(given, MODEL_TEXTS.answerNotAlone);

@@ -118,7 +118,7 @@ function keepMeaning(this: Fields, key: string, value: unknown): unknown {
 }
 
 /** At most `limit` characters of `text`, and a mark that says so if there were more. */
-export function cutToLimit(text: string, limit: number): string {
+function cutToLimit(text: string, limit: number): string {
   if (text.length <= limit) return text.toWellFormed();
   const mark = MODEL_TEXTS.cut(text.length);
   const head = text.slice(0, Math.max(0, limit - mark.length));

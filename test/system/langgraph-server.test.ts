@@ -56,7 +56,8 @@ test.each(STORED.filter(({ state }) => state !== "subgraph"))(
   async ({ file, inputs, results }) => {
     const [{ thread_id: id }, { thread_id: other }] = [await post("/threads", {}), await post("/threads", {})];
     await post(`/threads/${other}/runs/wait`, { assistant_id: "seed", input: { file, id } });
-    for (const input of inputs) {
+    // The server learns a thread's graph from its first run.
+    for (const input of inputs.length > 0 ? inputs : [null]) {
       const given = input?.resume ? { command: { resume: input.resume } } : { input };
       await post(`/threads/${id}/runs/wait`, { assistant_id: "stored", ...given });
     }

@@ -59,7 +59,7 @@ test.each([
 test("it explains the pairs, numbers the card that a difference cites, and gives the bars an axis", async () => {
   const { page } = await open(["save-then-load"]);
   expect(await page.locator("ul").innerText()).toMatch(/Plain pair: .*\nGuarded pair: /);
-  expect(await page.locator(".note b").innerText()).toBe("First difference: messages[3]");
+  expect(await page.locator(".note b").first().innerText()).toBe("First difference: messages[3]");
   expect(await page.locator(".first .role code").allInnerTexts()).toEqual(["messages[3]", "messages[3]"]);
   expect(await page.locator(".axis").first().innerText()).toMatch(/^0 ms\n\d+ ms\n\d+ ms$/);
 });

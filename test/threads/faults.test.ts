@@ -89,6 +89,7 @@ describe("when old checkpoints are deleted", () => {
       await codeOf(send("Go."));
       isDown = false;
       saver.storage["1"] = { "": saver.storage["1"][""] };
+      for (const key of Object.keys(saver.writes)) if (JSON.parse(key)[1]) delete saver.writes[key];
       await between({ graph, send, checkpointer });
       expect([textsOf(await send(null))[2], runs.length]).toEqual([expect.stringContaining("unknown"), 1]);
     },

@@ -3,7 +3,7 @@ import { StringDecoder } from "node:string_decoder";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import type { Dispatcher } from "undici";
-import { ToolLoopError, reasonOf } from "../../errors.js";
+import { invalidOptions, reasonOf } from "../../errors.js";
 import type { Network, Send } from "../types.js";
 
 // Where undici keeps the dispatcher that fetch uses. Version 8, which Node 26 has, takes another kind of handler.
@@ -65,8 +65,7 @@ async function loadProxyAgent(): Promise<Dispatcher> {
     const undici: typeof import("undici") = await import(/* webpackIgnore: true */ /* @vite-ignore */ name);
     return new undici.EnvHttpProxyAgent();
   } catch (error) {
-    throw new ToolLoopError(
-      "invalid_options",
+    throw invalidOptions(
       `The proxy in HTTPS_PROXY or HTTP_PROXY cannot be used (${reasonOf(error)}). Check it. A bundle needs the undici package installed beside it.`,
     );
   } finally {
@@ -87,7 +86,7 @@ const DECOMPRESSORS = new Map<string | undefined, () => Transform>([
 ]);
 
 /** dispatch() hands over bytes with no stream in between, which matters at one packet a token. */
-export const dispatchThrough =
+const dispatchThrough =
   (dispatcher: Dispatcher): Send =>
   async (url, { body, headers, signal }, receiver) => {
     // When hundreds of connections open in one turn, V8 takes Node's tick objects for long-lived.

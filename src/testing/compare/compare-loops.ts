@@ -22,32 +22,30 @@ const OPTIONS = "manual graph tools messages followUps script model recording ma
 export function requireLoop(name: string, loop: unknown): void {
   if (typeof loop === "function") return;
   const why = "invoke" in asRecord(loop) ? " A graph must be built from the model and tools that it is given." : "";
-  throw new ToolLoopError("invalid_options", `${name} must be a function: (model, tools, messages) => messages.${why}`);
+  throw invalidOptions(`${name} must be a function: (model, tools, messages) => messages.${why}`);
 }
 
 function requireValid(options: CompareOptions): void {
-  const refuse = (why: string) => {
-    throw new ToolLoopError("invalid_options", why);
-  };
-  if (!isRecord(options as unknown)) refuse("compareLoops takes an object, such as { tools, messages }.");
+  if (!isRecord(options as unknown)) throw invalidOptions("compareLoops takes an object, such as { tools, messages }.");
   const { messages, followUps = [], script, model, timeout = 1, maxRequests = 1 } = options;
   requireKnown("compareLoops", options, OPTIONS);
   for (const name of ["manual", "graph"] as const) if (name in options) requireLoop(name, options[name]);
   if (typeof messages === "string" ? !messages.trim() : !Array.isArray(messages) || messages.length === 0) {
-    refuse("messages must be a question, or an array of messages.");
+    throw invalidOptions("messages must be a question, or an array of messages.");
   }
   if (!Array.isArray(followUps) || followUps.some((each) => typeof each !== "string")) {
-    refuse("followUps must be an array of questions.");
+    throw invalidOptions("followUps must be an array of questions.");
   }
   if (script !== undefined && typeof script !== "function" && !Array.isArray(script)) {
-    refuse("script must be an array of steps, or a function.");
+    throw invalidOptions("script must be an array of steps, or a function.");
   }
-  if (script && (model ?? options.recording)) refuse(`Give either script or ${model ? "model" : "recording"}.`);
+  if (script && (model ?? options.recording))
+    throw invalidOptions(`Give either script or ${model ? "model" : "recording"}.`);
   if (options.ignore !== undefined && typeof options.ignore !== "function")
-    refuse("ignore must be a function: (difference) => boolean.");
+    throw invalidOptions("ignore must be a function: (difference) => boolean.");
   // Another class may rebuild itself in bindTools, and would then reach the real server from both loops.
   if (model !== undefined && !asArray(asRecord(model).lc_namespace).includes("deepseek")) {
-    refuse("model must be a SafeChatDeepSeek or a ChatDeepSeek. Bind or wrap it inside your loops.");
+    throw invalidOptions("model must be a SafeChatDeepSeek or a ChatDeepSeek. Bind or wrap it inside your loops.");
   }
   requireCount("timeout", timeout, 1);
   requireCount("maxRequests", maxRequests, 1);

@@ -34,7 +34,7 @@ const unsigned = (message: unknown) => {
 export const requestReader = (mask?: readonly Mask[]) => new PieceReader(new Masks(mask), withoutIdleName);
 
 /** Hides a side's masked values in whatever it is given. */
-export function hiderOf({ messages, requests }: Side<unknown>, mask: readonly Mask[] | undefined): Hider {
+function hiderOf({ messages, requests }: Side<unknown>, mask: readonly Mask[] | undefined): Hider {
   const hider = new Hider(mask, true);
   if (hider.masks.dependsOnPlace) hider.learnFrom(normalizeAll([...messages, ...(requests.at(-1)?.messages ?? [])]));
   return hider;

@@ -1,4 +1,4 @@
-import { ToolLoopError, requireCount, requireKnown } from "../../errors.js";
+import { invalidOptions, requireCount, requireKnown } from "../../errors.js";
 import { runManual } from "../../loops/manual.js";
 import { runGraph } from "../../loops/run-graph.js";
 import { excerpt, isRecord } from "../../support/json.js";
@@ -73,13 +73,12 @@ export function findScenario(name: string): Scenario {
   const scenario = SCENARIOS.find((each) => each.name === name);
   if (scenario) return scenario;
   const names = SCENARIOS.map((each) => each.name).join(", ");
-  throw new ToolLoopError("invalid_options", `No scenario is named ${name}. The scenarios are: ${names}.`);
+  throw invalidOptions(`No scenario is named ${name}. The scenarios are: ${names}.`);
 }
 
 export async function gradeLoop(loop: AnyLoop, options: GradeOptions = {}): Promise<Grade[]> {
   requireLoop("The loop", loop);
-  if (!isRecord(options as unknown))
-    throw new ToolLoopError("invalid_options", "gradeLoop's options must be an object.");
+  if (!isRecord(options as unknown)) throw invalidOptions("gradeLoop's options must be an object.");
   requireKnown("gradeLoop", options, ["scenarios", "timeout"]);
   requireCount("timeout", options.timeout ?? 1, 1);
   const grades: Grade[] = [];

@@ -159,7 +159,7 @@ function reached(input: readonly unknown[], givenLength: number, sent: readonly 
 
 export type AnyLoop = NonNullable<CompareOptions["manual"]>;
 
-export class NotMessages extends Error {}
+class NotMessages extends Error {}
 
 function start(loop: AnyLoop, ...args: Parameters<Loop>): unknown {
   const [model, tools, messages] = args;
@@ -167,7 +167,7 @@ function start(loop: AnyLoop, ...args: Parameters<Loop>): unknown {
   return takesOptions ? (loop as typeof runManual)({ model, tools, messages }) : (loop as Loop)(...args);
 }
 
-export async function callLoop(loop: AnyLoop, ...args: Parameters<Loop>): Promise<BaseMessage[]> {
+async function callLoop(loop: AnyLoop, ...args: Parameters<Loop>): Promise<BaseMessage[]> {
   const messages = args[2];
   const given = messages.length;
   let returned: unknown = await start(loop, ...args);

@@ -3,6 +3,7 @@ import { escapeHtml } from "../../display/transcript.js";
 import { type MessageView, viewConversation } from "../../display/view.js";
 import {
   KINDS,
+  LOOPS,
   type Pair,
   type Report,
   describeEnding,
@@ -16,7 +17,7 @@ import {
 import type { Sides, ToolRun } from "./types.js";
 
 /** Colours come from the text's own, so that it suits a light page and a dark one. */
-export const CARDS_CSS = `
+const CARDS_CSS = `
 .cards{display:grid;gap:.45em;align-content:start}
 .turn{border:1px solid #8885;border-radius:8px;padding:.4em .7em;min-width:0}
 .turn.user{background:#3b82f61a}
@@ -36,7 +37,7 @@ const callLine = (label: string, code: string, note: string) =>
   `<div class="call">${label} <code>${escapeHtml(code)}</code> <span class="id">${escapeHtml(note)}</span></div>`;
 
 /** One message, with the index that errors and differences cite. A result repeats its call. */
-export function cardHtml({ index, role, reasoning, calls, result, text: said }: MessageView, isMarked = false): string {
+function cardHtml({ index, role, reasoning, calls, result, text: said }: MessageView, isMarked = false): string {
   const classes = [
     "turn",
     (role === "user" || role === "tool") && role,
@@ -56,7 +57,7 @@ export function cardHtml({ index, role, reasoning, calls, result, text: said }: 
   ].join("");
 }
 
-export const TIMELINE_CSS = `
+const TIMELINE_CSS = `
 .run{display:grid;grid-template-columns:6.5rem 1fr 4.2rem;gap:.5rem;align-items:center;font-size:.8rem}
 .run>:last-child{text-align:right}
 .track{background:#8882;border-radius:3px}.bar{height:.55rem;min-width:3px;background:#22a06b;border-radius:3px}
@@ -67,7 +68,7 @@ const MOST_BARS = 12;
 const SHORTEST_AXIS_MS = 100;
 
 /** One axis for both loops, which ends on a round number. */
-export function axisLength({ manual, graph }: Sides<unknown>): number {
+function axisLength({ manual, graph }: Sides<unknown>): number {
   const runs = [...manual.toolRuns, ...graph.toolRuns];
   const latest = runs.reduce((time, { start, end }) => Math.max(time, end ?? start), SHORTEST_AXIS_MS);
   const step = 10 ** Math.floor(Math.log10(latest)) / 2;
@@ -77,7 +78,7 @@ export function axisLength({ manual, graph }: Sides<unknown>): number {
 export const describeDuration = ({ start, end, reused }: ToolRun) =>
   reused ? "reused" : end === null ? "no end" : end - start < 1 ? "instant" : `${(end - start).toFixed(0)} ms`;
 
-export function timelineHtml(toolRuns: ToolRun[], length: number): string {
+function timelineHtml(toolRuns: ToolRun[], length: number): string {
   if (toolRuns.length === 0) return "";
   const percent = (milliseconds: number) => `${((99 * milliseconds) / length).toFixed(1)}%`;
   const row = (name: string, track: string, note: string) =>
@@ -114,8 +115,6 @@ figure{margin:0}svg{max-width:100%;height:auto}
 .columns,.scenario>summary{grid-template-columns:minmax(0,1fr)}.heads,section .repeat{display:none}
 .scenario>summary span{font-size:.85rem;padding-left:1em}.scenario>summary i{display:inline}.scenario[open]>summary span{display:none}
 }${CARDS_CSS}${TIMELINE_CSS}`;
-
-const LOOPS = ["manual", "graph"] as const;
 
 /** One page that needs nothing else. It has no script, and its policy lets it load nothing. */
 export function comparisonPage(reports: Report[], diagrams: Record<string, Drawable> = {}): string {

@@ -20,6 +20,8 @@ export interface Report {
   pairs: Pair[];
 }
 
+export const LOOPS = ["manual", "graph"] as const;
+
 export const KINDS = {
   plain: {
     title: "Plain pair",

@@ -4,10 +4,9 @@ import { describeMessage, escapeHtml, printable } from "../../display/transcript
 import { type MessageView, viewConversation } from "../../display/view.js";
 import { maskedSides } from "./difference.js";
 import { comparisonPage } from "./page.js";
-import { describeEnding, listDifferences, markedMessage, stretches } from "./report.js";
+import { LOOPS, describeEnding, listDifferences, markedMessage, stretches } from "./report.js";
 import type { CompareOptions, Comparison, Difference, Side, Sides } from "./types.js";
 
-const LOOPS = ["manual", "graph"] as const;
 const SAME = "No difference in messages, requests, tool order or ending.";
 
 const factsOf = (side: Side) =>

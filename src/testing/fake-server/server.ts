@@ -3,7 +3,7 @@ import { findBadShape } from "../../deepseek/api-types.js";
 import { DEFAULT_MODEL, NO_KEY } from "../../deepseek/connection.js";
 import type { Dialect } from "../../deepseek/models.js";
 import { MAX_BODY_BYTES, findRefusal } from "../../deepseek/rules.js";
-import { ToolLoopError, reasonOf } from "../../errors.js";
+import { invalidOptions, reasonOf } from "../../errors.js";
 import { onAbort, unlessAborted } from "../../support/abort.js";
 import { isRecord, tryParse } from "../../support/json.js";
 import type { RecordingOptions } from "../recordings/open.js";
@@ -56,12 +56,12 @@ function scripted(script: FakeOptions["script"]): Source {
 /** A server that keeps DeepSeek's rules, on loopback or in the process. It does not hold the process open. */
 export async function startFakeDeepSeek(options: FakeOptions = {}): Promise<FakeDeepSeek> {
   if (!isRecord(options as unknown)) {
-    throw new ToolLoopError("invalid_options", "startFakeDeepSeek takes an object, such as { script }, or nothing.");
+    throw invalidOptions("startFakeDeepSeek takes an object, such as { script }, or nothing.");
   }
   const { script, models, inProcess, ...others } = options;
   const recording = await openRecording(Object.fromEntries(Object.entries(others).filter(([, v]) => v !== undefined)));
   if (recording && script !== undefined) {
-    throw new ToolLoopError("invalid_options", "Give only one of script, recording, record and replay.");
+    throw invalidOptions("Give only one of script, recording, record and replay.");
   }
   const { answer, unused = [], save }: Source = recording ?? scripted(script);
   const requests: FakeRequest[] = [];

@@ -1,5 +1,6 @@
 import { forcesTool } from "../../deepseek/api-types.js";
 import { findFault } from "../../deepseek/finish.js";
+import { ANSWER_TOOL } from "../../messages/model-texts.js";
 import { normalize } from "../../messages/normal.js";
 import { type Fields, asRecord } from "../../support/json.js";
 import type { ScriptedError, ScriptedReply } from "../fake-server/script.js";
@@ -43,16 +44,10 @@ const unanswered = (calls: readonly { name: string }[]) =>
 function endOf(request: RecordedExchange["request"], reply: RecordedReply | undefined): string | undefined {
   if (!reply || "error" in reply) return FAILED;
   const { finishReason = "stop", text = "", calls = [] } = reply;
-  if (
-    findFault(
-      finishReason,
-      text,
-      calls.map(({ id = "", name }) => ({ id, name, args: {} })),
-    )
-  )
-    return FAILED;
+  const withoutArguments = calls.map(({ id = "", name }) => ({ id, name, args: {} }));
+  if (findFault(finishReason, text, withoutArguments)) return FAILED;
   // Structured output is a call that nobody answers.
-  const isOutput = forcesTool(request) || calls.some(({ name }) => name === "final_answer");
+  const isOutput = forcesTool(request) || calls.some(({ name }) => name === ANSWER_TOOL);
   return calls.length === 0 || isOutput ? undefined : unanswered(calls);
 }
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, relative, resolve } from "node:path";
 import type { Connection } from "../../deepseek/connection.js";
-import { ToolLoopError } from "../../errors.js";
+import { ToolLoopError, invalidOptions } from "../../errors.js";
 import { readText } from "../../platform/node/files.js";
 import { asArray } from "../../support/json.js";
 import type { Source } from "../fake-server/script.js";
@@ -67,8 +67,7 @@ export async function recordTo(name: string, { upstream, masks, isAutomatic }: R
     .catch(() => undefined);
   const owner = earlier?.testFile;
   if (testFile && owner && owner !== testFile && existsSync(resolve(dirname(file), owner))) {
-    throw new ToolLoopError(
-      "invalid_options",
+    throw invalidOptions(
       `${name} holds the recording of ${basename(owner)}, which this test file would overwrite. Give each a path of its own, or delete the file.`,
     );
   }

@@ -104,7 +104,7 @@ export const messageSerializer = /* @__PURE__ */ createMessageSerializer();
 // With property matchers, as in toMatchSnapshot({ id: expect.any(String) }), Jest does not print the
 // message. It prints a plain copy of it, in which the matchers stand in place of the values.
 
-export const isMessageCopy = (value: unknown): value is Fields =>
+const isMessageCopy = (value: unknown): value is Fields =>
   isRecord(value) && typeof value.type === "string" && asArray(value.lc_namespace).at(-1) === "messages";
 
 const isMatcher = (value: unknown) => asRecord(value).$$typeof === Symbol.for("jest.asymmetricMatcher");
@@ -116,7 +116,7 @@ const TOKEN = /[\u{100000}-\u{10fffd}]/gu;
 const WRAPPING = /"([\u{100000}-\u{10fffd}])"(?:\((?:\{\}|unusable "")\))?/gu;
 
 /** The lines of such a copy, with each matcher as `print` writes it, such as `Any<String>`. */
-export function linesOfCopy(copy: Fields, format: (turn: Turn) => string[], print: (matcher: unknown) => string) {
+function linesOfCopy(copy: Fields, format: (turn: Turn) => string[], print: (matcher: unknown) => string) {
   const printed = new Map<string, string>();
   const withTokens = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(withTokens);
