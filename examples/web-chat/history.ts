@@ -3,7 +3,8 @@ import type { DynamicToolUIPart, UIMessage } from "ai";
 
 /** A thread as useChat shows it. `waiting` holds the ids of the calls that wait for a verdict. */
 export function toUIMessages(messages: BaseMessage[], waiting: string[]): UIMessage[] {
-  const results = new Map(messages.filter(ToolMessage.isInstance).map((result) => [result.tool_call_id, result]));
+  const toolMessages = messages.filter((message) => ToolMessage.isInstance(message));
+  const results = new Map(toolMessages.map((result) => [result.tool_call_id, result]));
 
   function toolPart(toolCallId: string, toolName: string, input: unknown): DynamicToolUIPart {
     const call = { type: "dynamic-tool" as const, toolCallId, toolName, input };

@@ -16,7 +16,7 @@ const hasAllVerdicts = ({ messages }: { messages: UIMessage[] }) => {
   return states.includes("approval-responded") && !states.includes("approval-requested");
 };
 
-type CallProps = { part: DynamicToolUIPart; isBusy: boolean; answer(id: string, approved: boolean): void };
+type CallProps = { part: DynamicToolUIPart; isBusy: boolean; answer: (id: string, approved: boolean) => void };
 
 function Call({ part, isBusy, answer }: CallProps) {
   return (
@@ -50,7 +50,9 @@ function Chat({ history }: { history: History }) {
     if (isCurrent) loadHistory().then((stored) => isCurrent && setMessages(stored.messages), console.error);
     return () => void (isCurrent = false);
   }, [isBusy, setMessages]);
-  useEffect(() => void scrollTo(0, document.body.scrollHeight), [messages]);
+  useEffect(() => {
+    scrollTo(0, document.body.scrollHeight);
+  }, [messages]);
 
   function send(form: FormData) {
     const text = (form.get("question") as string).trim();
@@ -88,7 +90,7 @@ function Chat({ history }: { history: History }) {
       <form action={send}>
         <input name="question" aria-label="Your question" placeholder="Your question" autoComplete="off" />
         <button disabled={isBusy}>Send</button>
-        <button type="button" disabled={!isBusy} onClick={chat.stop}>
+        <button type="button" disabled={!isBusy} onClick={() => void chat.stop()}>
           Stop
         </button>
       </form>

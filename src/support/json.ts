@@ -55,7 +55,8 @@ export function* jsonDifferences(left: unknown, right: unknown, path = ""): Gene
   const areArrays = Array.isArray(a) && Array.isArray(b);
   const isOnlyOrder = typeof left === "string" && isSameJson(a, b);
   if (typeof left !== typeof right || isOnlyOrder || !(areArrays || (isRecord(a) && isRecord(b)))) {
-    return void (yield { path, left: stableJson(left), right: stableJson(right) });
+    yield { path, left: stableJson(left), right: stableJson(right) };
+    return;
   }
   for (const key of new Set([...Object.keys(a), ...Object.keys(b)])) {
     yield* jsonDifferences(

@@ -105,7 +105,8 @@ describe.each(NODE_VERSIONS)("Node %s", (version) => {
       );
       expect([runs, limits]).toEqual([Array(4).fill(RUN), [0]]);
       expect(new Set(arrived.map(({ host }) => host))).toEqual(new Set(["model.invalid", new URL(baseURL).host]));
-      expect(new Set(arrived.map((headers) => "sec-fetch-mode" in headers))).toEqual(new Set([wrapped !== ""]));
+      // Only fetch adds this header.
+      expect(new Set(arrived.map((headers) => "accept-language" in headers))).toEqual(new Set([wrapped !== ""]));
     },
   );
 

@@ -6,7 +6,8 @@ const servers = [];
 let browser;
 
 beforeAll(async () => {
-  expect(await node(["scripts/chat.mjs", "--install"])).toMatchObject({ code: 0 });
+  const { code, stderr } = await node(["scripts/chat.mjs", "--install"]);
+  if (code !== 0) throw new Error(stderr);
   const executablePath = process.env.CHROMIUM ?? (await execute("which", ["chromium"])).stdout.trim();
   browser = await chromium.launch({ executablePath });
 }, MINUTES);
