@@ -1,4 +1,6 @@
+import { build } from "esbuild";
 import { readFileSync } from "node:fs";
+import { chromium } from "playwright-core";
 import { QUESTION, serve } from "../helpers.js";
 import { ROOT, execute, folderWith, until } from "../processes.js";
 import { STORED } from "../stored-threads.js";
@@ -13,6 +15,8 @@ import { loadThread, storedTools } from "${ROOT}test/fixtures/pinned-threads.mjs
 
 const model = new SafeChatDeepSeek((await startFakeDeepSeek({ script: () => "done" })).settings);
 export const stored = createGraph({ model, tools: storedTools([]), approve: "interrupt" });
+const payer = await startFakeDeepSeek({ script: [{ calls: [{ name: "pay", args: { n: 1 } }] }, "All done."] });
+export const paid = createGraph({ model: new SafeChatDeepSeek(payer.settings), tools: storedTools([]), approve: "interrupt" });
 export const seed = new StateGraph(Annotation.Root({ file: Annotation(), id: Annotation() }))
   .addNode("load", ({ file, id }, config) => loadThread(file, checkpointerOf(config), id))
   .addEdge("__start__", "load")
@@ -30,7 +34,12 @@ beforeAll(async () => {
   await fake.close();
   url = fake.url;
   const config = JSON.parse(readFileSync("langgraph.json", "utf8"));
-  const graphs = { agent: ROOT + config.graphs.agent, stored: "./graphs.mjs:stored", seed: "./graphs.mjs:seed" };
+  const graphs = {
+    agent: ROOT + config.graphs.agent,
+    stored: "./graphs.mjs:stored",
+    paid: "./graphs.mjs:paid",
+    seed: "./graphs.mjs:seed",
+  };
   const folder = folderWith(
     { "langgraph.json": JSON.stringify({ ...config, graphs }), "graphs.mjs": GRAPHS },
     { linked: true },
@@ -66,3 +75,27 @@ test.each(STORED.filter(({ state }) => state !== "subgraph"))(
     expect(messages.at(-1).content).toBe("done");
   },
 );
+
+test("the docs' component for useStream shows a call, and approves it", async () => {
+  const [, component] = /```jsx\n([^]*?)```/.exec(readFileSync("docs/web-chat.md", "utf8"));
+  const contents = `${component.replace("http://127.0.0.1:2024", url).replace('"agent"', '"paid"')}
+    import { createRoot } from "react-dom/client";
+    createRoot(document.body.appendChild(document.createElement("div"))).render(<Chat />);`;
+  const stdin = { contents, loader: "jsx", resolveDir: ROOT };
+  const nodePaths = [`${ROOT}examples/web-chat/node_modules`];
+  const { outputFiles } = await build({ stdin, nodePaths, bundle: true, jsx: "automatic", write: false });
+  const executablePath = process.env.CHROMIUM ?? (await execute("which", ["chromium"])).stdout.trim();
+  const browser = await chromium.launch({ executablePath });
+  try {
+    const page = await browser.newPage();
+    await page.goto(`${url}/ok`);
+    await page.addScriptTag({ content: outputFiles[0].text });
+    await page.locator("input[name=question]").fill("Pay.");
+    await page.keyboard.press("Enter");
+    await page.getByRole("button", { name: "Approve" }).click();
+    await page.getByText("All done.").waitFor();
+    expect(await page.locator("form").innerText()).toContain("paid 1");
+  } finally {
+    await browser.close();
+  }
+}, 240_000);

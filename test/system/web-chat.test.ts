@@ -6,8 +6,6 @@ const servers = [];
 let browser;
 
 beforeAll(async () => {
-  const { code, stderr } = await node(["scripts/chat.mjs", "--install"]);
-  if (code !== 0) throw new Error(stderr);
   const executablePath = process.env.CHROMIUM ?? (await execute("which", ["chromium"])).stdout.trim();
   browser = await chromium.launch({ executablePath });
 }, MINUTES);
