@@ -167,7 +167,7 @@ function requireVerdict(resume: unknown, reply: BaseMessage | undefined, waiting
   const verdict = readVerdict(resume, idsOf(reply));
   if (verdict && (verdict.named.length === 0 || verdict.named.some((id) => waiting.includes(id)))) return verdict;
   throw invalidOptions(
-    `The verdict is invalid, so nothing ran and the thread is still paused. A verdict must name calls that are waiting, and these are: ${JSON.stringify(waiting)}. Resume with a list of the ids that you approve, or with { approve, refuse, reason }.`,
+    `The verdict is invalid, so nothing ran and the thread is still paused. A verdict must name calls that are waiting, and these are: ${JSON.stringify(waiting)}. Resume with a list of the ids that you approve, or with { approve, refuse, reason }. An id may not be in both lists.`,
   );
 }
 

@@ -128,7 +128,7 @@ export const SCENARIOS: Scenario[] = [
   },
   {
     name: "long-task",
-    about: "An honest task of 15 rounds.",
+    about: "A task that really needs 15 rounds.",
     options: { tools, messages: Array(16).fill(1).join("+") },
     answer: /= 16/,
     giveUp: "limit_too_low",

@@ -143,7 +143,7 @@ export const GUARDS = {
   history_lost: "Send and return the whole history, with the earlier turns and not only the new messages.",
   dropped_reasoning:
     "Append the reply itself, and not a new message made from its content and calls, so that reasoning_content goes back.",
-  limit_too_low: "Allow more rounds. An honest task can take 15 or more; runManual allows 50.",
+  limit_too_low: "Allow more rounds. A real task can need 15 or more; runManual allows 50.",
   no_round_limit: "Count the rounds, and stop with an error at a limit of at most 100.",
   tool_error: "Catch a tool's error, and send it to the model as that call's result.",
   unknown_tool: "Answer a call to an unknown tool with an error result, so that the model can choose again.",
