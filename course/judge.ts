@@ -1,13 +1,16 @@
+import { checkAnswerCalls } from "./checks/answer-calls.ts";
 import { checkAssistant } from "./checks/assistant.ts";
-import { checkAnswerCalls, checkRunCall } from "./checks/calls.ts";
-import { checkGraph, checkLoop, checkMatchingLoop, checkSturdyLoop } from "./checks/loops.ts";
-import { Mistake, firstLine } from "./checks/mistake.ts";
+import { checkGraph } from "./checks/graph.ts";
+import { checkLoop, checkMatchingLoop, checkSturdyLoop } from "./checks/loops.ts";
+import { Mistake, asMistake } from "./checks/mistake.ts";
 import { checkOrderTest } from "./checks/order-test.ts";
+import { checkRunCall } from "./checks/run-call.ts";
 import { checkSubtract } from "./checks/tool.ts";
 import { checkVerdict } from "./checks/verdict.ts";
 import type { Words } from "./language.ts";
+import { explained } from "./meanings.ts";
 
-/** Each runs an answer on several inputs. It throws a Mistake, or says what it saw work. */
+/** Each runs an answer on generated inputs. It throws a Mistake, or says what it saw work. */
 const CHECKS: Record<string, (answer: unknown) => Promise<Words>> = {
   subtract: checkSubtract,
   runCall: checkRunCall,
@@ -25,6 +28,7 @@ const TIME_LIMIT_SECONDS = 20;
 
 export interface Verdict {
   passed: boolean;
+  /** A sentence, and under it the evidence, for a font of fixed width. */
   says: Words;
   /** What the learner's code threw, if it did. Its stack leads to their line. */
   thrown?: unknown;
@@ -43,11 +47,9 @@ export async function judge(name: string, answer: unknown): Promise<Verdict> {
     const { en, zh } = await Promise.race([CHECKS[name]!(answer), timeLimit]);
     return { passed: true, says: { en: `✓ Correct. ${en}`, zh: `✓ 正确。${zh}` } };
   } catch (error) {
-    const { words, cause } =
-      error instanceof Mistake
-        ? error
-        : new Mistake(`your code threw: ${firstLine(error)}`, `代码抛出了异常：${firstLine(error)}`, error);
-    return { passed: false, says: { en: `✗ Not yet: ${words.en}`, zh: `✗ 还不对：${words.zh}` }, thrown: cause };
+    const { words, cause } = asMistake(error);
+    const says = { en: `✗ Not yet: ${words.en}`, zh: explained(`✗ 还不对：${words.zh}`, "zh") };
+    return { passed: false, says, thrown: cause };
   } finally {
     clearTimeout(timer);
   }

@@ -39,9 +39,12 @@ export interface Lesson {
 const MARK =
   /^<!-- (en|zh)( hint)? -->$|^```ts (run|node|exercise|solution|show)(?: (?!from )(\w+))?(?: from (\S+))?\n([^]*?)^```$/gm;
 
-/** A comment is written as `// English // 中文`. */
+/** A comment is written as `// English // 中文`, and a string as `"English | 中文"`. */
 const localize = (code: string, language: Language) =>
-  code.replace(/(?<=^|\s)\/\/ (.+?) \/\/ (.+)$/gm, language === "en" ? "// $1" : "// $2").trimEnd();
+  code
+    .replace(/(?<=^|\s)\/\/ (.+?) \/\/ (.+)$/gm, language === "en" ? "// $1" : "// $2")
+    .replace(/"([^"\n]+) \| ([^"\n]*\p{Script=Han}[^"\n]*)"/gu, language === "en" ? '"$1"' : '"$2"')
+    .trimEnd();
 
 /** `quote` gives the text of a file that the lesson shows. */
 export function parseLesson(slug: string, source: string, language: Language, quote: (path: string) => string): Lesson {
@@ -87,13 +90,5 @@ export const importsOf = ({ cells }: Lesson) =>
   (cells.find((cell) => cell.kind === "run") as Code).code.match(/^import [^]*?;$/gm)!.join("\n");
 
 /** For the notebooks and the terminal, where a check is code like any other. */
-const IMPORT_CHECK = 'import { check } from "#course/check";';
+export const IMPORT_CHECK = 'import { check } from "#course/check";';
 export const checkCall = ({ name }: Exercise, language: Language) => `await check({ ${name} }, "${language}");`;
-
-/** The lesson with its check imported in its first cell. */
-export function withCheckImported(lesson: Lesson): Lesson {
-  const imports = importsOf(lesson);
-  const add = (cell: Cell) =>
-    cell.kind === "run" ? { ...cell, code: cell.code.replace(imports, `${imports}\n${IMPORT_CHECK}`) } : cell;
-  return { ...lesson, cells: lesson.cells.map(add) };
-}

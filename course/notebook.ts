@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Cell, type Lesson, checkCall, withCheckImported } from "./lesson.ts";
+import { type Cell, IMPORT_CHECK, type Lesson, checkCall, importsOf } from "./lesson.ts";
 import { NOTEBOOKS } from "./read.ts";
 
 export interface NotebookCell {
@@ -16,15 +16,16 @@ const WORDS = {
   en: {
     other: (file: string) => `[中文](zh/${file})`,
     howTo: "Run each cell with Shift+Enter. To work on your own copy, start with `npm run notebooks`.",
-    check: "Run your cell, then this one to check it.",
+    check: "The last line checks your answer.",
     hint: "Hint",
     solution: "Solution",
     next: "Next: ",
   },
   zh: {
     other: (file: string) => `[English](../${file})`,
-    howTo: "按 Shift+Enter 运行单元格。用 `npm run notebooks` 启动，打开的就是你自己的副本。",
-    check: "先运行你写的单元格，再运行下面这个来检查。",
+    howTo:
+      "按 Shift+Enter 运行单元格。用 `npm run notebooks -- --lang zh` 启动，打开的就是你自己的副本。代码里的标点必须是半角的：看到 `Unexpected character` 这样的语法错误，先找找有没有全角的 `，；（）“”`。`… is not defined` 是说某个名字还没有定义，重启内核之后，请从头运行一遍。",
+    check: "最后这一行用来检查你的答案。",
     hint: "提示",
     solution: "参考答案",
     next: "下一课：",
@@ -55,16 +56,14 @@ export function toNotebook(lesson: Lesson, next: Lesson | undefined) {
       ...cell.hints.map((hint, at) => folded(`${words.hint} ${at + 1}`, hint)),
       folded(words.solution, `\`\`\`ts\n${cell.solution}\n\`\`\``),
     ];
-    return [
-      code(cell.name, cell.code, { tags: ["exercise"] }),
-      markdown(`${cell.name}-how`, words.check),
-      code(`${cell.name}-check`, checkCall(cell, lesson.language)),
-      markdown(`${cell.name}-help`, help.join("\n\n")),
-    ];
+    // One cell that needs no other: it runs after a restart, and code that does not parse is never checked.
+    const imports = `${importsOf(lesson)}\n${IMPORT_CHECK}`;
+    const source = `${imports}\n\n${cell.code}\n\n// ${words.check}\n${checkCall(cell, lesson.language)}`;
+    return [code(cell.name, source, { tags: ["exercise"] }), markdown(`${cell.name}-help`, help.join("\n\n"))];
   };
   const cells = [
     markdown("how", `${words.other(`${lesson.slug}.ipynb`)} · ${words.howTo}`),
-    ...withCheckImported(lesson).cells.flatMap(render),
+    ...lesson.cells.flatMap(render),
     ...(next ? [markdown("next", `${words.next}[${next.number}. ${next.title}](${next.slug}.ipynb)`)] : []),
   ];
   const kernelspec = { display_name: "Deno", language: "typescript", name: "deno" };

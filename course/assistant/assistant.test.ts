@@ -32,3 +32,20 @@ assistant:
 tool #2 read_notes: "Buy tea""
 `);
 });
+
+test("a turn that fails after a tool has run stays in the history", async () => {
+  const fake = await startFakeDeepSeek({
+    script: [
+      { calls: [{ name: "save_note", args: { text: "Buy rice" } }] },
+      { status: 402, error: "Insufficient Balance" },
+      "Yes, I saved it.",
+    ],
+  });
+  const ask = createAssistant(new SafeChatDeepSeek(fake.settings), tools);
+  await expect(ask("you", "Remember to buy rice.")).rejects.toMatchObject({ code: "no_balance" });
+  await ask("you", "Did you save it?");
+  await fake.close();
+
+  const roles = fake.requests.at(-1)?.messages.map(({ role }) => role);
+  expect(roles).toEqual(["system", "user", "assistant", "tool", "user"]);
+});

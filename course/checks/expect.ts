@@ -3,7 +3,16 @@ import { messageMatchers, messageSerializer } from "deepseek-tool-loop/testing";
 import { type Plugin, format } from "pretty-format";
 import { Mistake, brief } from "./mistake.ts";
 
-export class FailedExpectation extends Error {}
+export class FailedExpectation extends Error {
+  /** For a snapshot: the first line that is not as it was stored. */
+  changedLine: { stored: string; now: string } | undefined;
+}
+
+function firstChange(before: string, after: string): FailedExpectation["changedLine"] {
+  const [stored, now] = [before.split("\n"), after.split("\n")];
+  const at = stored.findIndex((line, index) => line !== now[index]);
+  return at < 0 ? undefined : { stored: stored[at]!.trim(), now: now[at]?.trim() ?? "" };
+}
 
 /** `snapshots` stands for the snapshot file: the first run fills it, and later runs are compared with it. */
 export function createExpect(snapshots: string[]) {
@@ -39,8 +48,10 @@ export function createExpect(snapshots: string[]) {
             );
           }
           return (...args: never[]) => {
-            if (MATCHERS[name]!(received as never, ...args) !== wanted)
-              throw new FailedExpectation(`expect(${brief(received)}).${wanted ? "" : "not."}${name}`);
+            if (MATCHERS[name]!(received as never, ...args) === wanted) return;
+            const failure = new FailedExpectation(`expect(${brief(received)}).${wanted ? "" : "not."}${name}`);
+            if (name === "toMatchSnapshot") failure.changedLine = firstChange(snapshots[taken - 1]!, print(received));
+            throw failure;
           };
         },
       },

@@ -3,7 +3,7 @@ import { tool } from "@langchain/core/tools";
 import { z } from "zod";
 import type { Words } from "../language.ts";
 import { FailedExpectation, createExpect } from "./expect.ts";
-import { asFunction, need } from "./mistake.ts";
+import { Mistake, asFunction, contrast, inBoth, need } from "./mistake.ts";
 
 type Receipt = (item: string, count: number) => string;
 
@@ -11,17 +11,44 @@ const RIGHT: Receipt = (item, count) => `${count} ${item}: ${count * 12} yuan`;
 const BROKEN: [Receipt, Words][] = [
   [(item, count) => `${count} ${item}: ${count * 12 + 1} yuan`, { en: "charges the wrong total", zh: "算错了总价" }],
   [(item, count) => RIGHT(`cold ${item}`, count), { en: "orders the wrong item", zh: "下错了商品" }],
+  [(item, count) => `${count + 1} ${item}: ${count * 12} yuan`, { en: "orders the wrong count", zh: "下错了数量" }],
 ];
+const CONFIRMED = "Confirmed as order";
+
+function failsWhenRunAgain(failure: FailedExpectation, stored: string, stamp: { id: string; time: string }): Mistake {
+  const unmasked = [
+    ...(stored.includes(stamp.id)
+      ? [{ en: " The order's id changes, and has no mask.", zh: "订单号每次都在变，却没有被遮住。" }]
+      : []),
+    ...(stored.includes(stamp.time)
+      ? [{ en: " The time changes, and has no mask.", zh: "时间每次都在变，却没有被遮住。" }]
+      : []),
+  ];
+  const mistake = new Mistake(
+    `the test passes once, and fails on its second run.${unmasked.map(({ en }) => en).join("")}`,
+    `测试第一次通过，第二次就失败了。${unmasked.map(({ zh }) => zh).join("")}`,
+    failure,
+  );
+  const { changedLine } = failure;
+  return mistake.with(
+    changedLine ? contrast(inBoth(changedLine.stored), inBoth(changedLine.now)) : inBoth(failure.message),
+  );
+}
 
 export async function checkOrderTest(answer: unknown): Promise<Words> {
   const testOrder = asFunction(answer, "testOrder");
   const snapshots: string[] = [];
-  let orders = 0;
+  const stamps: { id: string; time: string }[] = [];
 
   /** Gives the expectation that failed, if one did. */
   const runOn = async (receipt: Receipt) => {
-    const place = ({ item, count }: { item: string; count: number }) =>
-      `Order ${crypto.randomUUID()} at ${new Date(Date.now() + ++orders * 1000).toISOString()}. ${receipt(item, count)}`;
+    const place = ({ item, count }: { item: string; count: number }) => {
+      // A day, an hour, a minute, a second and a millisecond apart.
+      const time = new Date(Date.now() + stamps.length * 90_061_001).toISOString();
+      const id = crypto.randomUUID();
+      stamps.push({ id, time });
+      return `${CONFIRMED} ${id} at ${time}. ${receipt(item, count)}`;
+    };
     const order = tool(place, {
       name: "order",
       description: "Order an item.",
@@ -44,9 +71,9 @@ export async function checkOrderTest(answer: unknown): Promise<Words> {
     first,
   );
   need(
-    orders > 0,
-    "the order tool never ran. Script a call with an item and a count, and run the loop with the tool that you are given.",
-    "order 工具一次也没有运行。请在脚本里写一个带有 item 和 count 的调用，再用传入的工具运行循环。",
+    stamps.length > 0,
+    "the order tool that you are given never ran. It runs when the loop has it, and the script calls order with an item and a whole count.",
+    "传入的 order 工具一次也没有运行。它要运行，循环得拿到这个工具，脚本里也得有一个带着 item 和整数 count 的 order 调用。",
   );
   need(
     snapshots.length > 0,
@@ -54,28 +81,36 @@ export async function checkOrderTest(answer: unknown): Promise<Words> {
     "测试没有生成快照。请在最后调用 toMatchSnapshot()。",
   );
 
+  const stored = snapshots.join("\n");
   const second = await runOn(RIGHT);
-  need(
-    !second,
-    "the test passes once, and fails on its second run. The order's id and its time change each time: mask both.",
-    "测试第一次通过，第二次就失败了。订单号和时间每次都在变，两个都要遮住。",
-    second,
-  );
+  if (second) throw failsWhenRunAgain(second, stored, stamps[0]!);
 
   for (const [receipt, fault] of BROKEN) {
-    need(
-      await runOn(receipt),
-      `the test still passes when the tool ${fault.en}. Snapshot the messages, not the answer, and mask only what changes.`,
-      `工具${fault.zh}，测试却照样通过。快照要对消息数组做，而不是对回答做，并且只遮住会变的部分。`,
-    );
+    if (await runOn(receipt)) continue;
+    const cause = stored.includes(CONFIRMED)
+      ? {
+          en: "The snapshot hides that part of the result. Mask only what changes.",
+          zh: "结果里的这一部分没有出现在快照里。只遮住每次都变的值就够了。",
+        }
+      : {
+          en: "The tool's result is not in the snapshot. Take it of all the messages.",
+          zh: "快照里没有工具的结果。请对完整的消息数组做快照。",
+        };
+    throw new Mistake(
+      `the test still passes when the tool ${fault.en}. ${cause.en}`,
+      `工具${fault.zh}，测试却照样通过。${cause.zh}`,
+    ).with({
+      en: `Your snapshot:\n${stored.slice(0, 600)}`,
+      zh: `你的快照：\n${stored.slice(0, 600)}`,
+    });
   }
   need(
-    snapshots.join().includes("order("),
+    /order\(|"count"/.test(stored),
     "the snapshot does not show the call. Take it of all the messages.",
     "快照里看不到那次调用。请对完整的消息数组做快照。",
   );
   return {
-    en: "Your test passed twice on the right tool, and caught two broken ones.",
-    zh: "你的测试在正确的工具上连续通过两次，还抓住了两个有毛病的工具。",
+    en: "Your test passed twice on the right tool, and caught three broken ones.",
+    zh: "你的测试在正确的工具上连续通过两次，还抓住了三个有毛病的工具。",
   };
 }

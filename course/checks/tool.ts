@@ -1,9 +1,8 @@
 import { type StructuredToolInterface, isStructuredTool } from "@langchain/core/tools";
 import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
-import { runManual } from "deepseek-tool-loop";
 import type { Words } from "../language.ts";
-import { withModel } from "./fixtures.ts";
-import { brief, need } from "./mistake.ts";
+import { Dice } from "./cases.ts";
+import { asMistake, brief, need } from "./mistake.ts";
 
 const isTool = (value: unknown): value is StructuredToolInterface =>
   isStructuredTool(Object(value) as StructuredToolInterface);
@@ -13,9 +12,44 @@ interface Schema {
   required?: string[];
 }
 
-/** Checks what the model is shown, and gives the names of the two arguments. */
-function checkDescription(subtract: StructuredToolInterface): string[] {
+interface Argument {
+  key: string;
+  about: string;
+}
+
+const SUBTRACTION =
+  /subtract|minus|differen|deduct|decreas|reduce|\bless\b|\btak\w+ .*(away|from|off)|[减減差扣−]|\w ?- ?\w\b/i;
+const OTHER_OPERATION = /^\W*(multipl|add\b|adds\b|divid)|相[乘加除]/i;
+
+// Only a whole description or name of these kinds says for certain where its number goes.
+const PLACES = [
+  {
+    about: /^(the )?(first( \w+)?|minuend|\w+ to subtract from)$|^(被减数|第一个.?数字?)$/i,
+    key: /^(a|x|first|minuend|from|被减数|\D+1)$/,
+  },
+  {
+    about: /^(the )?(second( \w+)?|subtrahend|\w+ to (subtract|take away))$|^(减数|要减去的.?数|第二个.?数字?)$/i,
+    key: /^(b|y|second|subtrahend|take|减数|\D+2)$/,
+  },
+];
+
+/** The argument that a model would subtract from, if the tool's words leave no doubt. */
+function statedMinuend(both: Argument[]): string | undefined {
+  const placeOf = (by: keyof Argument) => both.map((each) => PLACES.findIndex((place) => place[by].test(each[by])));
+  const [one, other] = placeOf("about") as [number, number];
+  if (one !== other) return both[one === 0 || other === 1 ? 0 : 1]!.key;
+  // Names count when they agree with the order in the schema.
+  return placeOf("key").join() === "0,1" ? both[0]!.key : undefined;
+}
+
+/** Checks what the model is shown, and gives the two arguments. */
+function checkDescription(subtract: StructuredToolInterface): Argument[] {
   const { name, description = "", parameters } = convertToOpenAITool(subtract).function;
+  need(
+    /^[\w-]*$/.test(name),
+    `the tool is named ${brief(name)}. DeepSeek takes only letters, digits, _ and - in a name. Name it "subtract".`,
+    `工具名是 ${brief(name)}，而 DeepSeek 只接受英文字母、数字、下划线和连字符。请命名为 "subtract"。`,
+  );
   need(
     name === "subtract",
     `the tool is named ${brief(name)}, not "subtract".`,
@@ -23,9 +57,14 @@ function checkDescription(subtract: StructuredToolInterface): string[] {
   );
   need(
     // LangChain makes up "<name> tool" when there is none.
-    description.trim().length >= 2 && !/^subtract( tool)?$/i.test(description.trim()),
-    "the tool needs a description that says what it does. That is all the model has to choose by.",
+    description.trim().length >= 2 && !/^subtract ?(tool|工具)?[.。]?$/i.test(description.trim()),
+    "the tool's description is missing, or only repeats its name. That is all the model has to choose by.",
     "工具缺少 description，或者只是重复了名字。模型全靠它来挑选工具。",
+  );
+  need(
+    SUBTRACTION.test(description) && !(OTHER_OPERATION.test(description) && !/subtract|减/i.test(description)),
+    `the description is ${brief(description)}. The check looks in it for a word such as "subtract", "minus", "difference" or "减", and finds none.`,
+    `description 写的是 ${brief(description)}。检查程序要在里面找“减”“差”或 subtract 这样的字眼，但没有找到。`,
   );
   const { properties = {}, required = [] } = parameters as Schema;
   const names = Object.keys(properties);
@@ -51,7 +90,13 @@ function checkDescription(subtract: StructuredToolInterface): string[] {
       `${key} 没有说明，模型只能猜该把哪个数填在这里。`,
     );
   }
-  return names;
+  const both = names.map((key) => ({ key, about: properties[key]!.description!.trim().replace(/[.。]$/, "") }));
+  need(
+    both[0]!.about !== both[1]!.about,
+    "both arguments have the same description, so the model must guess which number goes where.",
+    "两个参数的说明一模一样，模型只能猜哪个数该填在哪里。",
+  );
+  return both;
 }
 
 export async function checkSubtract(answer: unknown): Promise<Words> {
@@ -60,35 +105,42 @@ export async function checkSubtract(answer: unknown): Promise<Words> {
     "subtract is not a tool yet. Make it with tool(function, { … }).",
     "subtract 还不是工具。请用 tool(函数, { … }) 来创建。",
   );
-  const [first, second] = checkDescription(answer) as [string, string];
+  const both = checkDescription(answer);
+  const [one, other] = both.map(({ key }) => key) as [string, string];
+  const run = (args: object): Promise<unknown> => answer.invoke(args);
+  const isReversed = String(await run({ [one]: 10, [other]: 3 })) === "-7";
+  const first = statedMinuend(both) ?? (isReversed ? other : one);
+  const second = first === one ? other : one;
 
-  for (const [a, b] of [
-    [10, 3],
-    [3, 10],
-    [-4, -9],
-    [5, 0],
-  ] as const) {
+  const dice = new Dice();
+  const random = [10, 1000, 10 ** 9].flatMap((most) =>
+    dice.list(10, 10, () => [dice.between(-most, most), dice.between(-most, most)]),
+  );
+  const pairs = [[10, 3], [3, 10], [5, 0], [0, 5], [4, 4], ...random] as [number, number][];
+  for (const [a, b] of pairs) {
     const args = { [first]: a, [second]: b };
-    const result: unknown = await answer.invoke(args);
+    const result = await run(args).catch((error: unknown) => {
+      throw asMistake(error).with({ en: `The arguments were ${brief(args)}.`, zh: `传入的参数是 ${brief(args)}。` });
+    });
+    if (String(result) === String(a - b)) continue;
     const gave = {
       en: `${brief(args)} gave ${brief(result)}, not ${a - b}.`,
       zh: `传入 ${brief(args)} 得到 ${brief(result)}，应该是 ${a - b}。`,
     };
     need(
-      String(result) !== String(b - a),
-      `${gave.en} Take the second argument from the first.`,
-      `${gave.zh}两个数减反了。`,
+      a !== 10 || String(result) !== "-7",
+      `${gave.en} Your schema tells the model that ${second} is taken from ${first}.`,
+      `${gave.zh}按 schema 的说法，应该是 ${first} 减去 ${second}。`,
     );
     need(
       String(result) !== "NaN",
-      `${gave.en} The function gets one object, so write ({ ${first}, ${second} }) => …`,
-      `${gave.zh}函数收到的是一个对象，要写成 ({ ${first}, ${second} }) => …`,
+      `${gave.en} The function gets one object, with the keys ${first} and ${second}.`,
+      `${gave.zh}函数收到的是一个对象，里面的键是 ${first} 和 ${second}。`,
     );
-    need(String(result) === String(a - b), gave.en, gave.zh);
+    need(false, gave.en, gave.zh);
   }
-  const run = await withModel(undefined, (model) => runManual({ model, tools: [answer], messages: "100-58" }));
   return {
-    en: `The practice model just called your tool: ${run.answer}`,
-    zh: `练习模型刚刚调用了你的工具：${run.answer.slice(0, -1)}。`,
+    en: `For ${pairs.length} pairs of integers, your tool gave ${first} - ${second}. A model learns that order only from your descriptions.`,
+    zh: `${pairs.length} 组整数，你的工具算出的都是 ${first} - ${second}。这个先后顺序，模型只能从你写的说明里得知。`,
   };
 }

@@ -33,9 +33,9 @@ async function verdictOn(lesson: Lesson, exercise: Exercise): Promise<{ passed: 
     const answers = (await import(pathToFileURL(pathOf(lesson, exercise)).href)) as Record<string, unknown>;
     if (!(exercise.name in answers)) return { passed: false, line: words.notExported(exercise.name) };
     const { passed, says, thrown } = await judge(exercise.name, answers[exercise.name]);
-    return { passed, line: says[lesson.language] + placeOf(thrown) };
+    return { passed, line: says[lesson.language].replace(/$/m, placeOf(thrown)) };
   } catch (error) {
-    return { passed: false, line: words.cannotLoad + describeError(error) };
+    return { passed: false, line: words.cannotLoad + describeError(error, lesson.language) };
   }
 }
 

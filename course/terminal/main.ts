@@ -24,6 +24,12 @@ function toCount(text: string): number {
   return Number(text);
 }
 
+// A reader such as `head` has seen all that it wants.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+  process.exit(0);
+});
+
 const { env } = process;
 const locale = systemLocale(env);
 
@@ -49,9 +55,9 @@ async function run(lesson: Lesson): Promise<void> {
   if (options.exercise) {
     const isNew = !isStarted(lesson);
     makeFiles(lesson);
-    if (isNew) return console.log(words.runAgain);
+    if (isNew) console.log(words.runAgain);
     // The learner's code may have left a timer or a server running.
-    process.exit((await checkFiles(lesson)) ? 0 : 1);
+    process.exit(!isNew && (await checkFiles(lesson)) ? 0 : 1);
   }
   if (options.mine) return runMine(lesson);
 
@@ -73,6 +79,6 @@ try {
     if (number !== undefined) program.error(`There is no lesson ${number}.`, { exitCode: 2 });
   }
 } catch (error) {
-  console.error(describeError(error));
+  console.error(describeError(error, options.lang));
   process.exit(1);
 }

@@ -25,9 +25,9 @@ export function makeProject(folder: string, language: Language): void {
     name: "my-assistant",
     private: true,
     type: "module",
-    scripts: { start: "tsx main.ts", test: "jest" },
+    scripts: { start: "tsx main.ts", test: "jest", typecheck: "tsc" },
     dependencies: { [name]: `file:${name}-${version}.tgz`, ...versionsOf("@langchain/core", "zod") },
-    devDependencies: versionsOf("@jest/globals", "@swc/core", "@swc/jest", "@types/node", "jest", "tsx"),
+    devDependencies: versionsOf("@jest/globals", "@swc/core", "@swc/jest", "@types/node", "jest", "tsx", "typescript"),
     jest: {
       setupFilesAfterEnv: [`${name}/jest`],
       transform: { "\\.ts$": "@swc/jest" },

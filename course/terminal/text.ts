@@ -1,6 +1,8 @@
 import { styleText } from "node:util";
 import stringWidth from "string-width";
+import type { Language } from "../language.ts";
 import type { Lesson } from "../lesson.ts";
+import { explained } from "../meanings.ts";
 
 const { stdout, env } = process;
 
@@ -35,10 +37,10 @@ export function toPlain(markdown: string, width = Math.min(stdout.columns || 100
 export const asComment = (markdown: string) => toPlain(markdown, 100).replace(/^/gm, "// ").replace(/ +$/gm, "");
 
 /** An error as its message, and the place in the learner's own file if it has one. */
-export function describeError(error: unknown): string {
+export function describeError(error: unknown, language: Language): string {
   const { message = String(error) } = Object(error) as Partial<Error>;
   const syntax = /^Transform failed.*\n.*?([\w-]+\.ts:\d+):\d+: ERROR: (.*)/.exec(message);
-  return syntax ? `${syntax[2]} (notebooks/${syntax[1]})` : message + placeOf(error);
+  return explained(syntax ? `${syntax[2]} (notebooks/${syntax[1]})` : message + placeOf(error), language);
 }
 
 export function placeOf(error: unknown): string {

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { pathToFileURL } from "node:url";
-import { type Cell, type Lesson, checkCall, withCheckImported } from "../lesson.ts";
+import { type Cell, IMPORT_CHECK, type Lesson, checkCall } from "../lesson.ts";
 import { NOTEBOOKS } from "../read.ts";
 import { asComment, commandFor, style, toPlain } from "./text.ts";
 import { WORDS } from "./words.ts";
@@ -21,9 +21,7 @@ function toModule(lesson: Lesson, before: (cell: Cell, index: number) => string)
     // A notebook shows a cell's last value by itself. Node has to be told.
     return `${cell.code.replace(/^((?:await )?show\w*\(.*\));$/m, "console.log($1);")}\n`;
   };
-  return withCheckImported(lesson)
-    .cells.map((cell, index) => before(cell, index) + sourceOf(cell))
-    .join("\n");
+  return [IMPORT_CHECK, ...lesson.cells.map((cell, index) => before(cell, index) + sourceOf(cell))].join("\n");
 }
 
 async function waitForEnter(prompt: string): Promise<void> {

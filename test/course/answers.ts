@@ -11,12 +11,23 @@ export const ANSWERS = {
       schema: z.object({ 被减数: z.number().describe("较大的数"), 减数: z.number().describe("要减去的数") }),
     });`,
     wrong: {
-      "the arguments the other way round": [["from - take", "take - from"], /second argument from the first/],
+      "the arguments the other way round": [["from - take", "take - from"], /gave "-7", not 7. Your schema tells/],
       "a constant": [["String(from - take)", '"7"'], /gave "7", not -7/],
       "two parameters": [["({ from, take })", "(from, take)"], /gave "NaN".*one object/],
-      "no description": [[/description: .*/, ""], /needs a description/],
+      "no description": [[/description: .*/, ""], /description is missing/],
       "an argument with no description": [[/\.describe\(.*away"\)/, ""], /take has no description/],
       "strings for numbers": [[/z\.int/g, "z.string"], /must be a number/],
+      "a description that repeats the name": [
+        [/description: .*/, 'description: "subtract tool",'],
+        /only repeats its name/,
+      ],
+      "multiply's description": [
+        [/description: .*/, 'description: "Multiply two integers.",'],
+        /description is "Multiply two integers."/,
+      ],
+      "one description for both arguments": [[/describe\(.*\)/g, 'describe("An integer")'], /same description/],
+      "a name with a space": [['"subtract"', '"subtract numbers"'], /only letters, digits/],
+      "a result that is never negative": [["from - take", "Math.abs(from - take)"], /gave "7", not -7/],
       "another name": [['"subtract"', '"minus"'], /named "minus"/],
       "a bare function": ["const subtract = (a, b) => a - b;", /not a tool/],
     },
@@ -29,10 +40,25 @@ export const ANSWERS = {
       throw new RangeError("没有工具 " + call.name);
     }`,
     wrong: {
-      "only the arguments": [["invoke(call)", "invoke(call.args)"], /bare value 6/],
-      "a lower-cased name": [["call.name)", "call.name.toLowerCase())"], /getTime.*capitals/],
-      "always the first tool": [[/tools\.find.*/, "tools[0];"], /add\(11, 4\) gave "44"/],
-      "no error for an unknown name": [[/if \(!selected\).*/, ""], /"divide"/],
+      "only the arguments": [["invoke(call)", "invoke(call.args)"], /only the arguments.*the whole call/],
+      "a lower-cased name": [
+        ["call.name)", "call.name.toLowerCase())"],
+        /priceList is among the tools, with its capitals/,
+      ],
+      "always the first tool": [[/tools\.find.*/, "tools[0];"], /call names \w+, and your code ran \w+/],
+      "no error for an unknown name": [
+        [/if \(!selected\).*/, ""],
+        /no tool named "noSuchTool".*throw an error that says the name/,
+      ],
+      "an assignment for a comparison": [["tool.name ===", "tool.name ="], /renamed the tool.*=== compares/],
+      "a name that only starts alike": [
+        ["tool.name === call.name", "tool.name.startsWith(call.name)"],
+        /call names pric, and your code ran priceList/,
+      ],
+      "only the result's text": [
+        ["selected.invoke(call)", "(await selected.invoke(call)).content"],
+        /not the tool's ToolMessage/,
+      ],
       "two runs": [["return selected", "await selected.invoke(call); return selected"], /ran 2 times/],
     },
   },
@@ -46,7 +72,7 @@ export const ANSWERS = {
     wrong: {
       "swapped ids": [
         ["call.id!", "reply.tool_calls.at(-1 - answers.length).id"],
-        /ids are swapped: 15 .* add\(11, 4\)/,
+        /ids are swapped: "15" .* add\(11, 4\)/,
       ],
       "ids in the order of finishing": [
         `async function answerCalls({ tool_calls: calls }, compute) {
@@ -60,9 +86,13 @@ export const ANSWERS = {
         ["call.id!", "reply.tool_calls.find(({ name }) => name === call.name).id"],
         /used twice/,
       ],
-      "made-up ids": [["call.id!", '"call_" + answers.length'], /no call has the id "call_0"/],
-      "no await": [["await compute", "compute"], /Await compute/],
-      "only the first call": [["?? []", "?.slice(0, 1)"], /2 calls, and you return 1/],
+      "made-up ids": [["call.id!", '"call_" + answers.length'], /"call_0", and no call has that id/],
+      "a number as content": [
+        ["String(await compute(call.name, call.args))", "await compute(call.name, call.args)"],
+        /must be a string, not 15. Use String/,
+      ],
+      "no await": [["await compute", "compute"], /An await is missing/],
+      "only the first call": [["?? []", "?.slice(0, 1)"], /Calls: 2. Results: 1/],
     },
   },
 
@@ -74,35 +104,82 @@ export const ANSWERS = {
       return results.length > 0 ? loop(llm, tools, longer) : longer;
     }`,
     wrong: {
-      "one round": [["for (;;)", "for (let i = 0; i < 2; i++)"], /return the array of messages, not undefined/],
-      "the reply left out": [["messages.push(reply);", ""], /Append the model's reply/],
-      "the answer left out": [[/(messages.push\(reply\);)\s+(if .*)/, "$2 $1"], /Append the final reply/],
+      "one round": [["for (;;)", "for (let i = 0; i < 2; i++)"], /returned undefined after 2 of the 3 requests/],
+      "the reply left out": [
+        ["messages.push(reply);", "if (!reply.tool_calls.length) messages.push(reply);"],
+        /reply is missing. It must come before its results/,
+      ],
+      "the answer left out": [[/(messages.push\(reply\);)\s+(if .*)/, "$2 $1"], /answer is missing/],
       "no tools bound": [["llm.bindTools(tools)", "llm"], /bindTools/],
-      "only the first call": [["of reply.tool_calls", "of reply.tool_calls.slice(0, 1)"], /Answer every call/],
-      "no way out": [[/if \(!reply.*/, ""], /Return when a reply has no calls/],
-      "a typo": [["tools.find", "tool_list.find"], /threw "tool_list is not defined"/],
+      "only the first call": [
+        ["of reply.tool_calls", "of reply.tool_calls.slice(0, 1)"],
+        /has no result. Each call needs one/,
+      ],
+      "a stop at any text": [
+        ["!reply.tool_calls?.length", "reply.content"],
+        /both text and calls[^]*"One moment." \+ price/,
+      ],
+      "three rounds": [
+        [/for \(;;\)([^]*)\}$/, "for (let i = 0; i < 3; i++) $1 return messages; }"],
+        /ended after 3 requests/,
+      ],
+      "the lesson's model": [["llm.bindTools", "model.bindTools"], /lesson's own model/],
+      "no await for the model": [["await llmWithTools", "llmWithTools"], /model had replied. An await is missing/],
+      "no await for the tool": [["await selected", "selected"], /tool had finished. An await is missing/],
+      "an async forEach": [
+        [/for \(const call of reply.tool_calls\) (\{[^}]*\})/, "reply.tool_calls.forEach(async (call) => $1);"],
+        /await is missing/,
+      ],
+      "only the arguments": [["invoke(call)", "invoke(call.args)"], /the whole call/],
+      "a reply that is rebuilt": [
+        ["push(reply)", "push(new AIMessage({ content: reply.content, tool_calls: reply.tool_calls }))"],
+        /lost its reasoning_content/,
+      ],
+      "a tool that runs twice": [
+        ["messages.push(await", "await selected.invoke(call); messages.push(await"],
+        /ran 2 times/,
+      ],
+      "no way out": [[/if \(!reply.*/, ""], /had answered, with no calls, and your code asked it again/],
+      "a typo": [["tools.find", "tool_list.find"], /threw: tool_list is not defined/],
     },
   },
 
   sturdyLoop: {
     right: `async function sturdyLoop${LOOP_HEAD} {
-      for (let round = 0; round < 10; round++) {
+      for (let round = 0; round < 20; round++) {
         const reply = await llm.bindTools(tools).invoke(messages);
         messages.push(reply);
         if (reply.tool_calls.length === 0) break;
         for (const call of reply.tool_calls) {
-          const running = tools.find(({ name }) => name === call.name)?.invoke(call) ?? Promise.reject(new Error("没有这个工具"));
+          const running = tools.find(({ name }) => name === call.name)?.invoke(call) ?? Promise.reject(new Error("没有这个工具：" + call.name));
           messages.push(await running.catch((error) => new ToolMessage("出错了：" + error.message, call.id)));
         }
       }
       return messages;
     }`,
     wrong: {
-      "an error that is swallowed": [[/messages.push\(\s*new ToolMessage[^;]*;/, ""], /tool throws.*Answer every call/],
-      "no reason": [["String(error)", '"failed"'], /was told "failed"/],
+      "an error that is swallowed": [[/messages.push\(\s*new ToolMessage[^;]*;/, ""], /failed, and got no result/],
+      "no reason": [["String(error)", '"failed"'], /does not give the reason[^]*Got: +"failed"/],
+      "a stop at any text": [
+        ["!reply.tool_calls?.length", "reply.content"],
+        /both text and calls[^]*"One moment." \+ price/,
+      ],
+      "the error itself as content": [["String(error)", "error"], /content must be a string/],
+      "a TypeError for an unknown tool": [[/if \(!selected\).*/, ""], /noSuchTool.*does not give the reason/],
+      "only 'failed' for wrong arguments": [
+        ["String(error)", '/schema/.test(error) ? "failed" : String(error)'],
+        /"item":7.*does not give the reason/,
+      ],
+      "one try around the for": [
+        [
+          /for \(const call of reply.tool_calls\) \{\s*try \{([^]*?)\} catch/,
+          "{ let call; try { for (call of reply.tool_calls) {$1} } catch",
+        ],
+        /a try of its own/,
+      ],
       "a made-up id": [["call.id!", '"error"'], /tool_call_id of its own call/],
-      "a stop at the first failure": [[/(status: "error" \}\),?\s*\);)/, "$1 break;"], /second must still run/],
-      "an unknown tool skipped": [[/throw new Error.*/, "continue;"], /does not exist.*Answer every call/],
+      "a stop at the first failure": [[/(status: "error" \}\),?\s*\);)/, "$1 break;"], /the for must go on/],
+      "an unknown tool skipped": [[/throw new Error.*/, "continue;"], /noSuchTool.* got no result/],
     },
   },
 
@@ -117,12 +194,27 @@ export const ANSWERS = {
     wrong: {
       "no node for the tools": [
         [/\.addNode\("tools"[^]*\.compile/, '.addEdge(START, "model").compile'],
-        /calls were not run/,
+        /no conditional edge/,
       ],
-      "a ToolNode with no tools": [["ToolNode(tools)", "ToolNode([])"], /tools that buildGraph is given/],
-      "no edge back": [['"tools", "model"', '"tools", END'], /lead back to the model/],
-      "no way out": [[/\.addConditionalEdges.*/, '.addEdge("model", "tools")'], /no way to end/],
+      "a ToolNode with no tools": [
+        ["ToolNode(tools)", "ToolNode([])"],
+        /none of the tools that your function is given ran/,
+      ],
+      "no edge back": [['"tools", "model"', '"tools", END'], /never sent the last results/],
+      "no way out": [
+        [/\.addConditionalEdges.*/, '.addEdge("model", "tools")'],
+        /no conditional edge.*A plain edge is always taken/,
+      ],
       "no tools bound": [["llm.bindTools(tools)", "llm"], /bindTools/],
+      "an edge that ends at any text": [
+        ["toolsCondition", '({ messages }) => (messages.at(-1).content ? END : "tools")'],
+        /both text and calls/,
+      ],
+      "a node that returns the bare reply": [
+        [/\(\{\s*messages: \[(.*)\],\s*\}\)/, "$1"],
+        /"model" returns a bare message/,
+      ],
+      "no edge from START": [['.addEdge(START, "model")', ""], /no edge leaves START/],
       "no compile": [[".compile()", ""], /not compiled/],
     },
   },
@@ -149,11 +241,26 @@ export const ANSWERS = {
           /messages.push\(\.\.\..*/,
           "await Promise.all(reply.tool_calls.map(async (call) => messages.push(await runOne(call))));",
         ],
-        /conversations differ[^]*noon[^]*sunny/,
+        /not in the order of the calls/,
       ],
-      "other words for the error": [["\\n Please", " Please"], /conversations differ/],
-      "one error's words for all": [["${(error as Error).message}", "The archive is closed."], /disk is full/],
-      "no status": [[', status: "error"', ""], /The graph: .*\(error\)/],
+      "other words for the error": [["\\n Please", " Please"], /Got: .*locked. Please/],
+      "one error's words for all": [
+        ["${(error as Error).message}", "The archive is closed."],
+        /Expected: .*report is locked.*\n.*archive is closed/,
+      ],
+      "a stop at any text": [
+        ["!reply.tool_calls?.length", "reply.content"],
+        /both text and calls[^]*"One moment." \+ price/,
+      ],
+      "one space less": [
+        ["\\n Please", "\\nPlease"],
+        /Expected: .*locked.\\n Please.*\n  Got:      .*locked.\\nPlease/,
+      ],
+      "a tool that runs twice": [
+        ["try {", "try { await tools.find((each) => each.name === call.name).invoke(call);"],
+        /ran 2 times/,
+      ],
+      "no status": [[', status: "error"', ""], /Expected: .*status="error"\n.*call_\w+\n/],
     },
   },
 
@@ -170,9 +277,9 @@ export const ANSWERS = {
     wrong: {
       "a constant": ['const testOrder = (order, expect) => expect("212").toMatchSnapshot();', /never ran/],
       "no mask": [[/expect.addSnapshotSerializer.*/, ""], /second run/],
-      "one mask of two": [['"uuid", ', ""], /second run/],
-      "a mask over every number": [['"time"]', '"time", /\\d+ yuan/]'], /wrong total/],
-      "a snapshot of the answer": [["expect(messages)", "expect(messages.at(-1))"], /still passes/],
+      "one mask of two": [['"uuid", ', ""], /second run. The order's id changes, and has no mask.\n/],
+      "a mask over every number": [['"time"]', '"time", /\\d+ yuan/]'], /wrong total.*Mask only what changes/],
+      "a snapshot of the answer": [["expect(messages)", "expect(messages.at(-1))"], /result is not in the snapshot/],
       "no snapshot": [["toMatchSnapshot()", "toHaveLength(4)"], /takes no snapshot/],
       "a mistyped matcher": [["toMatchSnapshot", "toMatchSnapshoot"], /no toMatchSnapshoot/],
     },
@@ -190,6 +297,10 @@ export const ANSWERS = {
       "a bare true": ["const decide = () => true;", /not true/],
       "exactly 100 refused": [["<= 100", "< 100"], /refuse refund\(\{"amount":100\}\)/],
       "any tool": [['call.name === "refund" &&', ""], /approve charge/],
+      "a deny list": [
+        ['call.name === "refund"', '!["charge", "refund_all", "cancel_refund"].includes(call.name)'],
+        /approve tool_\d+.*List what is allowed/,
+      ],
       "no reason": [[/reason: .*/, ""], /give a reason/],
       "a mistyped field": [["approve:", "aprove:"], /no field "aprove"/],
     },
@@ -213,6 +324,10 @@ export const ANSWERS = {
       "only questions and answers": [
         ["userId, run.messages", "userId, [...messages, run.messages.at(-1)]"],
         /calls and results are missing/,
+      ],
+      "histories outside the function": [
+        [/^([^]*)(const histories.*)/, "$2 $1"],
+        /earlier one. Keep the histories inside createAssistant/,
       ],
       "no context": [[", { context: { userId } }", ""], /second argument/],
       "the whole result": [["run.answer", "run"], /answer's text/],

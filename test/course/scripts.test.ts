@@ -45,3 +45,12 @@ describe("the scripts", () => {
     expect(stdout).toContain("3 × 2 = 6，11 + 4 = 15。");
   });
 });
+
+test.each([
+  [{ LC_ALL: "C" }, [], /The manual loop\nuser .*\nassistant #1 asks for/],
+  [{ LC_ALL: "zh_CN.UTF-8" }, [], /手写循环\n用户 .*\n模型 +#1 请求调用/],
+  [{ LC_ALL: "C" }, ["--lang", "zh"], /LangGraph 版本\n用户/],
+  [{ LC_ALL: "zh_CN.UTF-8" }, ["--lang=en"], /The LangGraph version\nuser/],
+])("npm start has its labels in the language of %j %j", async (env, args, labels) =>
+  expect((await node([TSX, "src/tutorial/start.ts", "--offline", ...args], { env })).stdout).toMatch(labels),
+);

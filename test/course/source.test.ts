@@ -9,7 +9,8 @@ const headingsOf = (lesson) =>
   proseOf(lesson)
     .match(/(?<=^## ).*/gm)
     .join("\n");
-const codeOf = ({ cells }) => cells.map(({ kind, name, code }) => [kind, name, code?.replace(/\/\/ .*/g, "")]);
+const codeOf = ({ cells }) =>
+  cells.map(({ kind, name, code }) => [kind, name, code?.replace(/\/\/ .*|"[^"\n]*"/g, "")]);
 
 test("there are nine lessons, and a notebook for each in each language", () => {
   const files = english.map(notebookPath);
@@ -55,3 +56,20 @@ test("every cell under which a learner may have saved work is still there", () =
 
 test("text that belongs to no language is refused, and not dropped", () =>
   expect(() => parseLesson("1-a", "<!-- en -->\n# 1. A\n```ts run a\n1;\n```\nLost.", "en", String)).toThrow(/Lost/));
+
+test("a string in a cell is in the lesson's language", () => {
+  const source = '<!-- en -->\n# 1. A\n<!-- zh -->\n# 1. 甲\n```ts run a\nf("Hi. | 你好。", "a | b", "Go | 走");\n```';
+  expect(["en", "zh"].map((language) => parseLesson("1-a", source, language, String).cells[1].code)).toEqual([
+    'f("Hi.", "a | b", "Go");',
+    'f("你好。", "a | b", "走");',
+  ]);
+});
+
+test("in a notebook, an exercise imports, defines and checks in one cell, so no older answer is ever checked", () => {
+  for (const lesson of english) {
+    for (const { name, code } of exercisesOf(lesson)) {
+      const checking = toNotebook(lesson).cells.filter(({ source }) => source.includes(`check({ ${name} }`));
+      expect(checking).toMatchObject([{ id: name, source: expect.stringContaining(`"#course/check";\n\n${code}`) }]);
+    }
+  }
+});

@@ -55,6 +55,12 @@ test.each(LESSONS)("$slug runs, and its check tells the exercise from the soluti
   expect(prose.filter((line) => stringWidth(line) > 100)).toEqual([]);
 });
 
+test("a reader that leaves early, as head does, causes no error", async () => {
+  const running = lesson("1");
+  running.child.stdout.once("data", () => running.child.stdout.destroy());
+  expect(await running).toMatchObject({ code: 0, stderr: "" });
+});
+
 test("the lessons that just ran type-check", async () =>
   expect(await node([join(ROOT, "node_modules/typescript/bin/tsc"), "-p", "notebooks"], { cwd: clone })).toMatchObject({
     code: 0,
@@ -79,7 +85,10 @@ describe("an exercise's own file", () => {
       .findIndex((line) => line.includes(text)) + 1;
 
   test("is made once, and then checked", async () => {
-    expect((await lesson("2 --exercise")).stdout).toContain("Made notebooks/my-exercise-2-runCall.ts");
+    expect(await lesson("2 --exercise")).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining("Made notebooks/my-exercise-2-runCall.ts"),
+    });
     made = readFileSync(file, "utf8");
     write(solution);
     expect(await lesson("2 --exercise")).toMatchObject({ code: 0, stdout: expect.stringContaining("✓ Correct") });
@@ -94,6 +103,11 @@ describe("an exercise's own file", () => {
     const { code, stdout, stderr } = await lesson("2 --exercise");
     expect([code, stderr]).toEqual([1, ""]);
     expect(stdout).toMatch(new RegExp(`✗ Not yet: .*${message}.*my-exercise-2-runCall.ts:${lineOf(to)}\\)`));
+  });
+
+  test("full-width punctuation gets a hint", async () => {
+    write(solution.replace("call);", "call)；"));
+    expect((await lesson("2 --exercise --lang zh")).stdout).toMatch(/； 是全角（中文）标点.*半角的 ;/);
   });
 
   test("is checked at each save, even after an endless loop", async () => {
@@ -140,7 +154,7 @@ test("all that the lessons wrote is where Git ignores it", () =>
     "tsconfig.json",
   ]));
 
-test("lesson 9's project holds the package, chats, passes its test, and is never written over", async () => {
+test("lesson 9's project holds the package, chats, passes its tests, type-checks, and is never written over", async () => {
   expect(await lesson("9 --project mine")).toMatchObject({ code: 0 });
   const { dependencies } = JSON.parse(readFileSync(inClone("mine/package.json")));
   expect(readdirSync(inClone("mine"))).toContain(dependencies["deepseek-tool-loop"].replace("file:", ""));
@@ -151,5 +165,7 @@ test("lesson 9's project holds the package, chats, passes its test, and is never
   const { stdout } = await node([TSX, "main.ts"], { cwd: inClone("mine"), input: "Hello\n7乘8再加5等于多少\n" });
   expect(stdout).toMatch(/^> .*The practice model.*\n> 7 × 8 \+ 5 = 61。\n> $/);
   const jest = await node([join(ROOT, "node_modules/jest/bin/jest.js"), "--ci"], { cwd: inClone("mine") });
-  expect(jest).toMatchObject({ code: 0, stderr: expect.stringContaining("1 passed") });
+  expect(jest).toMatchObject({ code: 0, stderr: expect.stringContaining("2 passed") });
+  const tsc = await node([join(ROOT, "node_modules/typescript/bin/tsc"), "--listFiles"], { cwd: inClone("mine") });
+  expect(tsc).toMatchObject({ code: 0, stdout: expect.stringContaining("mine/main.ts") });
 });

@@ -9,7 +9,7 @@ const beTheModel = (question: string) => `npx deepseek-tool-loop ask "${question
 
 const ENGLISH = {
   unknown: 'The practice model understands only arithmetic on whole numbers, such as "(12+30)*2".',
-  lacking: (tool: string) => `The practice model needs a tool named ${tool} for this question.`,
+  lacking: (tool: string) => `The practice model needs a tool named ${tool} for this question. Write one, as in lesson 1, and add it to your tools.`,
   instead: ` You can be the model yourself (${beTheModel("a question")}), or set DEEPSEEK_API_KEY.`,
   forbidden: "I may not use a tool, and I do no arithmetic myself.",
   failed: (tool: string) => `I cannot answer, because ${tool} gave: `,
@@ -17,7 +17,7 @@ const ENGLISH = {
 };
 const CHINESE: typeof ENGLISH = {
   unknown: "练习模型只懂整数的四则运算，例如“(12+30)*2”。",
-  lacking: (tool) => `练习模型需要名为 ${tool} 的工具才能回答这个问题。`,
+  lacking: (tool) => `练习模型需要名为 ${tool} 的工具才能回答这个问题。请照第 1 课写一个，放进 tools 数组。`,
   instead: `可以试试“你来当模型”（${beTheModel("问题")}），或者设置 DEEPSEEK_API_KEY。`,
   forbidden: "这次不能用工具，而我自己不会算。",
   failed: (tool) => `无法回答，${tool} 返回了：`,
