@@ -8,7 +8,7 @@ import type { Cell, Lesson } from "../course/lesson.ts";
 import { storedOutput } from "../course/notebook.ts";
 import { quote, readLessons } from "../course/read.ts";
 import { SCENARIOS } from "../src/testing/compare/scenarios.js";
-import { SCENARIO_TITLES } from "./scenario-titles.ts";
+import { SCENARIOS_IN_CHINESE, SCENARIO_TITLES } from "./scenario-titles.ts";
 import type { Content, PageCell, PageLesson } from "./src/content.ts";
 
 const [LESSON_WIDTH, STEPPER_WIDTH] = [94, 76];
@@ -68,7 +68,7 @@ const forStepper = (path: string) => layOut(quote(path).replace(/: [A-Z]\w+(\[\]
 const scenarios = SCENARIOS.map(({ name, options }) => {
   const title = SCENARIO_TITLES[name];
   if (!title) throw new Error(`Give the scenario ${name} a title in site/scenario-titles.ts.`);
-  return { name, title, question: options.messages as string };
+  return { name, title, question: options.messages as string, inChinese: SCENARIOS_IN_CHINESE[name] };
 });
 
 export const readContent = async (): Promise<Content> => ({

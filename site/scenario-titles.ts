@@ -18,3 +18,20 @@ export const SCENARIO_TITLES: Record<string, Words> = {
   "repeated-id": { en: "One call id, used twice", zh: "调用编号重复" },
   "cut-reply": { en: "A reply that is cut off", zh: "回复被截断" },
 };
+
+const SAID = "回答里的 The tool said 是“工具说”。";
+
+/** What the English in a scenario means, for those that have any. */
+export const SCENARIOS_IN_CHINESE: Record<string, string> = {
+  "second-turn": `用户追问的 Now double it 是“再翻一倍”。${SAID}`,
+  "swapped-ids": "问题是：“哈尔滨（Harbin）和三亚（Sanya）各有多少度？”工具 temperature 用来查气温。",
+  "dropped-reasoning": `问题是：“7 乘 6，再加上一个你自己选的数。”模型在思考里写下“我要加 8”；思考内容丢了，它就只能说“我不记得选的是哪个数了”。${SAID}`,
+  "never-stops": "问题是：“一直数下去。”",
+  "tool-throws": `问题是：“把报告取来。”工具抛出的 The archive is closed 是“档案室关门了”，Please fix your mistakes 是“请改正你的错误”。${SAID}`,
+  "unknown-tool": `模型先要了不存在的工具 times，not found 就是“没有找到”。${SAID}`,
+  "wrong-type": `模型把整数写成了字符串，英文报错是说“参数不符合参数结构：应该是数字，收到的却是字符串”。${SAID}`,
+  "bad-json": `第一条回复的参数不是合法的 JSON，SafeChatDeepSeek 会自动重发请求。${SAID}`,
+  "save-then-load": `问题是：“先保存笔记，再把它读出来。”saved 是“已保存”，the note 是笔记的内容，nothing 是“空的”。${SAID}`,
+  "slow-reads": `问题是：“查一下天气和时间。”sunny 是“晴”，noon 是“中午”。${SAID}`,
+  "repeated-id": SAID,
+};

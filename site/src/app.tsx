@@ -6,16 +6,8 @@ import { LessonPage } from "./lesson-page.tsx";
 import { ModelPage } from "./model-page.tsx";
 import { type Route, linkTo, readRoute } from "./route.ts";
 import { savedWork } from "./saved.ts";
+import { leavePage } from "./scroll.ts";
 import { LanguageContext, WORDS } from "./words.ts";
-
-/** Notes what is at the top of the window, and gives a function that scrolls it back there. */
-function holdPlace(): () => void {
-  const blocks = () => [...document.querySelectorAll("main h1, main h2, main .cell, main .stepper")];
-  const index = blocks().findIndex((block) => block.getBoundingClientRect().bottom > 80);
-  const top = blocks()[index]?.getBoundingClientRect().top;
-  if (scrollY === 0 || top === undefined) return () => {};
-  return () => scrollBy(0, blocks()[index]!.getBoundingClientRect().top - top);
-}
 
 function Header({ language, page }: Route) {
   const words = WORDS[language];
@@ -72,8 +64,7 @@ export function App() {
   useLayoutEffect(() => {
     const follow = () => {
       const next = readRoute();
-      const toTop = () => (scrollTo(0, 0), document.querySelector("main")!.focus({ preventScroll: true }));
-      scrollAfter.current = next.page === page ? holdPlace() : toTop;
+      scrollAfter.current = leavePage(next.page === page);
       setRoute(next);
     };
     addEventListener("hashchange", follow);
@@ -102,7 +93,7 @@ export function App() {
       </main>
       <footer>
         <span>{words.footer}</span>
-        <button class="link" onClick={() => confirm(words.confirmResetAll) && savedWork.forget()}>
+        <button class="link" onClick={() => confirm(words.confirmResetAll) && savedWork.deleteAll()}>
           {words.resetAll}
         </button>
       </footer>

@@ -1,8 +1,10 @@
 import type { FakeRequest, ScriptedReply } from "deepseek-tool-loop/testing";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { meaningsOf } from "../../course/meanings.ts";
 import { Conversation } from "./conversation.tsx";
 import type { MessageView } from "../../src/display/view.js";
-import { useWords } from "./words.ts";
+import { isJson } from "./is-json.ts";
+import { useLanguage, useWords } from "./words.ts";
 
 interface Offered {
   name: string;
@@ -20,15 +22,6 @@ const blankArguments = ({ parameters }: Offered) =>
     )
     .join(", ")}}`;
 
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 /** Shows a request as the model gets it, and takes the reply from the learner. */
 export function BeTheModel(props: {
   request: FakeRequest;
@@ -37,7 +30,7 @@ export function BeTheModel(props: {
 }) {
   const words = useWords();
   const [text, setText] = useState("");
-  const [calls, setCalls] = useState<{ name: string; args: string }[]>([]);
+  const [calls, setCalls] = useState<{ name: string; args: string; isMadeUp?: boolean }[]>([]);
   const form = useRef<HTMLFormElement>(null);
   const tools = ((props.request.tools ?? []) as { function?: Offered }[]).flatMap((tool) => tool.function ?? []);
   useLayoutEffect(() => {
@@ -45,14 +38,17 @@ export function BeTheModel(props: {
     form.current!.querySelector(".primary")!.scrollIntoView({ block: "nearest" });
   }, [calls.length]);
 
+  const errors = props.messages.flatMap(({ result, text: said }) => (result?.failed ? said : []));
+  const meanings = meaningsOf(errors.join("\n"), useLanguage()).join("\n");
   const send = (event: Event) => {
     event.preventDefault();
-    props.onReply({ text, calls });
+    props.onReply({ text, calls: calls.map(({ name, args }) => ({ name, args })) });
   };
   return (
     <form class="be-the-model" ref={form} tabIndex={-1} aria-label={words.beTheModel} onSubmit={send}>
       <h3>{words.youReceived}</h3>
       <Conversation messages={props.messages} />
+      {meanings && <p class="note meaning">{meanings}</p>}
       <details>
         <summary>{words.rawRequest}</summary>
         <pre>{JSON.stringify(props.request, null, 2)}</pre>
@@ -75,10 +71,28 @@ export function BeTheModel(props: {
             ))}
           </button>
         ))}
+        <button
+          type="button"
+          onClick={() => setCalls([...calls, { name: "no_such_tool", args: "{}", isMadeUp: true }])}
+        >
+          <b>{words.askForOther}</b>
+          <small>{words.madeUpTool}</small>
+        </button>
       </div>
       {calls.map((call, index) => (
         <div key={index} class="draft-call">
-          <code>{call.name}</code>
+          {call.isMadeUp ? (
+            <input
+              required
+              aria-label={words.toolName}
+              value={call.name}
+              spellcheck={false}
+              autocapitalize="off"
+              onInput={({ currentTarget }) => setCalls(calls.with(index, { ...call, name: currentTarget.value }))}
+            />
+          ) : (
+            <code>{call.name}</code>
+          )}
           <input
             aria-label={words.argumentsOf(call.name)}
             value={call.args}

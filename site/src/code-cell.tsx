@@ -1,11 +1,12 @@
 import { useEffect, useState } from "preact/hooks";
-import { compile, withDependencies } from "./compile.ts";
+import { type Source, compile, withDependencies } from "./compile.ts";
 import type { ExerciseCell, RunCell } from "./content.ts";
 import { Editor } from "./editor.tsx";
 import { Icon } from "./icon.tsx";
 import { Outputs } from "./outputs.tsx";
+import { ResetAndUndo } from "./replace-code.tsx";
 import { savedWork } from "./saved.ts";
-import { useRun } from "./use-run.ts";
+import { IDLE, useRun } from "./use-run.ts";
 import { useWords } from "./words.ts";
 
 interface Props {
@@ -39,17 +40,27 @@ function Help({ cell, shown, use }: { cell: ExerciseCell; shown: number; use: (c
 
 export function CodeCell({ page, cell, earlier }: Props) {
   const words = useWords();
-  const run = useRun();
+  const lastRun = useRun();
   const [helpShown, setHelpShown] = useState(0);
-  const [ranCode, setRanCode] = useState<string>();
+  const [ranSources, setRanSources] = useState<Source[]>([]);
   const keyOf = ({ name }: RunCell | ExerciseCell) => `${page}/${name}`;
   const codeOf = (each: RunCell | ExerciseCell) => savedWork.now.code[keyOf(each)] ?? each.code;
   const [key, code] = [keyOf(cell), codeOf(cell)];
   const setCode = (text: string) => savedWork.setCode(key, text, cell.code);
+  const given: [string, ...string[]] = cell.kind === "exercise" ? [cell.code, cell.solution] : [cell.code];
+
+  // A verdict or an error is about the code that ran. What a cell printed stays, to compare with the next run.
+  const cells = [...earlier, cell];
+  const isStale = ranSources.some((ran) => codeOf(cells.find(({ name }) => name === ran.name)!) !== ran.code);
+  const hasOnlyOutput = lastRun.outputs.length > 0 && !lastRun.verdict && !lastRun.failure;
+  const run =
+    isStale && lastRun.status === "done" && !hasOnlyOutput
+      ? { ...lastRun, ...IDLE, verdict: undefined, failure: undefined }
+      : lastRun;
 
   const start = (model: "practice" | "learner" = page === "model" ? "learner" : "practice") => {
-    const sources = withDependencies([...earlier, cell].map((each) => ({ name: each.name, code: codeOf(each) })));
-    setRanCode(codeOf(cell));
+    const sources = withDependencies(cells.map((each) => ({ name: each.name, code: codeOf(each) })));
+    setRanSources(sources);
     run.start(() =>
       cell.kind === "exercise"
         ? { type: "check", program: compile(sources, { result: cell.name }), exercise: cell.name }
@@ -57,12 +68,11 @@ export function CodeCell({ page, cell, earlier }: Props) {
     );
   };
   useEffect(() => {
-    if (run.verdict?.passed) savedWork.change((saved) => saved.solved.includes(key) || saved.solved.push(key));
-  }, [run.verdict]);
+    if (lastRun.verdict?.passed) savedWork.change((saved) => saved.solved.includes(key) || saved.solved.push(key));
+  }, [lastRun.verdict]);
 
   const place = run.failure?.place ?? run.verdict?.place;
-  const mark =
-    place?.cell === cell.name && ranCode === code ? { line: place.line, kind: "failed" as const } : undefined;
+  const mark = place?.cell === cell.name ? { line: place.line, kind: "failed" as const } : undefined;
   const isRunning = run.status === "running";
   const action = cell.kind === "exercise" ? words.check : page === "model" ? words.start : words.run;
   return (
@@ -72,7 +82,8 @@ export function CodeCell({ page, cell, earlier }: Props) {
         <button
           class={isRunning ? "stop" : "primary"}
           title="Shift+Enter"
-          onClick={() => (isRunning ? run.stop() : start())}
+          // The second click of a double click would land on Stop.
+          onClick={({ detail }) => detail < 2 && (isRunning ? run.stop() : start())}
         >
           <Icon name={isRunning ? "stop" : "play"} />
           {isRunning ? words.stop : action}
@@ -82,16 +93,18 @@ export function CodeCell({ page, cell, earlier }: Props) {
             {helpShown < cell.hints.length ? words.hint : words.solution}
           </button>
         )}
-        {code !== cell.code && <button onClick={() => (setCode(cell.code), run.clear())}>{words.reset}</button>}
+        <ResetAndUndo savedAs={key} code={code} given={given} />
         {savedWork.now.solved.includes(key) && (
-          <span class="done">
+          <span class={run.verdict?.passed ? "done" : "done before"}>
             <Icon name="check" />
-            {words.solved}
+            {run.verdict?.passed ? words.solved : words.solvedBefore}
           </span>
         )}
       </div>
       <Outputs run={run} cell={cell.name} onBeTheModel={cell.kind === "run" ? () => start("learner") : undefined} />
-      {cell.kind === "exercise" && <Help cell={cell} shown={helpShown} use={setCode} />}
+      {cell.kind === "exercise" && (
+        <Help cell={cell} shown={helpShown} use={(solution) => savedWork.replaceCode(key, solution, given)} />
+      )}
     </section>
   );
 }

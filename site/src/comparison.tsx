@@ -1,50 +1,42 @@
-import type { Difference } from "deepseek-tool-loop/testing";
 import type { ComponentChildren } from "preact";
 import { Conversation } from "./conversation.tsx";
 import type { Output } from "./protocol.ts";
 import { SIDES } from "./stepper/frames.ts";
+import { type Parting, asParting, partingOfMessages } from "./stepper/partings.ts";
 import { useStepperWords } from "./stepper/words.ts";
 
-export const differingMessage = (difference: Difference | null) =>
-  difference?.in === "messages" ? difference.index : undefined;
-
-/** Says where two runs first differ, or that they do not. */
-export function DifferenceNote({
-  difference,
-  children,
-}: {
-  difference: Difference | null;
-  children?: ComponentChildren;
-}) {
+/** A place where two runs differ, with the value on each side. */
+export function PartingNote(props: { parting: Parting; isFirst: boolean; children?: ComponentChildren }) {
   const words = useStepperWords();
-  if (!difference) return <p class="difference same">{words.same}</p>;
-  // A message is marked where it stands, and the stepper's captions tell how the tools ran.
-  const isShownBelow = difference.in === "messages" || (difference.in === "tools" && children !== undefined);
+  const { parting, isFirst, children } = props;
   return (
     <div class="difference">
-      <b>{words.differsIn[difference.in](difference.index ?? 0)}</b>
+      <b>{(isFirst ? words.firstDifference : words.laterDifference) + words.differsIn[parting.in](parting.index)}</b>
       {children}
-      {!isShownBelow &&
-        SIDES.map((side) => (
-          <small key={side}>
-            {words.sides[side]}: <code>{difference[side]}</code>
-          </small>
-        ))}
+      <dl>
+        {SIDES.flatMap((side) => [
+          <dt key={side}>{words.sides[side]}</dt>,
+          <dd key={`${side} value`}>{parting.values[side]}</dd>,
+        ])}
+      </dl>
     </div>
   );
 }
 
 export function Comparison({ sides, difference }: Extract<Output, { type: "comparison" }>) {
   const words = useStepperWords();
+  const lists = { manual: sides.manual.messages, graph: sides.graph.messages };
+  const inWords = difference?.in === "messages" ? partingOfMessages(lists, words) : undefined;
+  const parting = difference && (inWords?.index === difference.index && inWords ? inWords : asParting(difference));
   return (
     <div class="comparison">
-      <DifferenceNote difference={difference} />
+      {parting ? <PartingNote parting={parting} isFirst /> : <p class="difference same">{words.same}</p>}
       {SIDES.map((side) => {
         const { messages, ending } = sides[side];
         return (
           <section key={side}>
             <h3>{words.sides[side]}</h3>
-            <Conversation messages={messages} differs={differingMessage(difference)} />
+            <Conversation messages={messages} differs={parting?.in === "messages" ? parting.index : undefined} />
             {ending.type !== "answer" && <p class="ending">{words.endings[ending.type](ending.text)}</p>}
           </section>
         );

@@ -2,7 +2,7 @@
 import { typescriptLanguage } from "@codemirror/lang-javascript";
 import type { SyntaxNode } from "@lezer/common";
 import { transform } from "sucrase";
-import { instrument } from "./instrument.ts";
+import { type AddProbes, type Instrumenting, instrument } from "./instrument.ts";
 import type { Place, Program } from "./protocol.ts";
 
 export interface Source {
@@ -48,14 +48,14 @@ export function withDependencies(cells: Source[]): Source[] {
 }
 
 /** Sucrase takes the types out. Acorn then finds what a browser would refuse without naming a line. */
-function toJavaScript(cell: Source, firstLine: number, everyStatement: boolean): string {
+function toJavaScript(cell: Source, instrumenting: Instrumenting): string {
   try {
     const { code } = transform(cell.code, {
       transforms: ["typescript"],
       keepUnusedImports: true,
       disableESTransforms: true,
     });
-    return instrument(code, firstLine, everyStatement);
+    return instrument(code, instrumenting);
   } catch (error) {
     const { message, loc } = error as Error & { loc?: { line: number } };
     throw new CompileError(`SyntaxError: ${message.replace(/ \(\d+:\d+\)$/, "")}`, {
@@ -66,16 +66,17 @@ function toJavaScript(cell: Source, firstLine: number, everyStatement: boolean):
 }
 
 /** Only the last cell prints. The script gives the value named `result`, if there is one. */
-export function compile(sources: Source[], options: { result?: string; everyStatement?: boolean } = {}): Program {
-  const { result, everyStatement = false } = options;
+export function compile(sources: Source[], options: { result?: string; addProbes?: AddProbes } = {}): Program {
+  const { result, addProbes } = options;
+  const values = new Set(sources.flatMap(({ code }) => [...namesOf(code).used]));
   const cells: Program["cells"] = [];
-  let source = '(async (__import, __at, __show, __begin) => { "use strict";';
+  let source = '(async (__import, __at, __show, __begin, __probes) => { "use strict";';
   for (const cell of sources) {
     // Each cell is a block inside the one before, so that it may declare a name again.
     source += `${cell === sources.at(-1) ? "__begin();" : ""}{\n`;
     const firstLine = source.split("\n").length;
     cells.push({ name: cell.name, firstLine });
-    source += `${toJavaScript(cell, firstLine, everyStatement)}\n;`;
+    source += `${toJavaScript(cell, { firstLine, values, addProbes })}\n;`;
   }
   if (result) source += `return { value: typeof ${result} === "undefined" ? undefined : ${result} };`;
   const file = `your-code-${sources.at(-1)!.name}`;

@@ -31,7 +31,7 @@ export interface PageLesson {
 export interface Content {
   lessons: Words<PageLesson[]>;
   loops: { manual: string; graph: string };
-  scenarios: { name: string; title: Words; question: string }[];
+  scenarios: { name: string; title: Words; question: string; inChinese: string | undefined }[];
 }
 
 /** Written in by the build, from course/lessons/. */

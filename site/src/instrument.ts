@@ -1,45 +1,43 @@
-import { type AnyNode, type ImportDeclaration, parse } from "acorn";
-import { simple } from "acorn-walk";
+import { type ImportDeclaration, type Program, parse } from "acorn";
+import { Edits } from "./edits.ts";
 
-function toImportCall({ specifiers, source }: ImportDeclaration): string {
-  const module = `__import(${source.raw})`;
+/** Adds the calls through which the stepper watches a script. */
+export type AddProbes = (program: Program, script: string, edits: Edits) => void;
+
+export interface Instrumenting {
+  firstLine: number;
+  /** The names that any cell uses as values. An import that is not among them may be of a type. */
+  values: Set<string>;
+  addProbes: AddProbes | undefined;
+}
+
+function toImportCall({ specifiers, source }: ImportDeclaration, values: Set<string>): string {
   const bindings = specifiers.map((each) => {
-    if (each.type === "ImportNamespaceSpecifier") return `const ${each.local.name} = ${module};`;
-    if (each.type === "ImportDefaultSpecifier") return `const ${each.local.name} = ${module}.default;`;
-    const name = each.imported.type === "Identifier" ? each.imported.name : each.imported.value;
-    return `const ${each.local.name} = ${module}[${JSON.stringify(name)}];`;
+    const local = each.local.name;
+    if (each.type === "ImportNamespaceSpecifier") return `const ${local} = __import(${source.raw});`;
+    const imported = each.type === "ImportSpecifier" ? each.imported : undefined;
+    const name = JSON.stringify(imported?.type === "Identifier" ? imported.name : (imported?.value ?? "default"));
+    return `const ${local} = __import(${source.raw}${values.has(local) ? `, ${name}` : ""})[${name}];`;
   });
-  return `${module};${bindings.join("")}`;
+  return `__import(${source.raw});${bindings.join("")}`;
 }
 
 /**
  * Makes a module the body of a function, with each line where it was.
- * A statement calls `__at` as it starts, and the value of the last goes to `__show`.
+ * A statement at its top calls `__at` as it starts, and the value of the last goes to `__show`.
  */
-export function instrument(script: string, firstLine: number, everyStatement: boolean): string {
-  const program = parse(script, { ecmaVersion: "latest", sourceType: "module", locations: true });
-  const edits: { from: number; to: number; text: string }[] = [];
-  const replace = (from: number, to: number, text: string) =>
-    edits.push({ from, to, text: text + script.slice(from, to).replace(/[^\n]/g, "") });
-  const insert = (at: number, text: string) => replace(at, at, text);
-  const report = ({ start, end, loc }: AnyNode) => {
-    const decides = /^(if|while)\b.*tool_calls/.test(script.slice(start, end));
-    insert(start, `;__at(${firstLine + loc!.start.line - 1}, ${decides});`);
-  };
-
+export function instrument(script: string, { firstLine, values, addProbes }: Instrumenting): string {
+  const program = parse(script, { ecmaVersion: "latest", sourceType: "module", locations: true, preserveParens: true });
+  const edits = new Edits(script);
   for (const node of program.body) {
-    report(node);
-    if (node.type === "ImportDeclaration") replace(node.start, node.end, toImportCall(node));
+    edits.wrap(node, `;__at(${firstLine + node.loc!.start.line - 1});`);
+    if (node.type === "ImportDeclaration") edits.replace(node, toImportCall(node, values));
     if (node.type === "ExportNamedDeclaration" || node.type === "ExportDefaultDeclaration") {
-      replace(node.start, node.declaration?.start ?? node.end, "");
+      edits.replace({ start: node.start, end: node.declaration?.start ?? node.end }, "");
     }
-    if (node.type === "ExpressionStatement" && node === program.body.at(-1)) {
-      insert(node.expression.start, "__show((");
-      insert(node.expression.end, "))");
-    }
+    if (node.type === "ExpressionStatement" && node === program.body.at(-1))
+      edits.wrap(node.expression, "__show((", "))");
   }
-  if (everyStatement) simple(program, { BlockStatement: ({ body }) => body.forEach(report) });
-
-  const inOrder = edits.toSorted((a, b) => a.from - b.from);
-  return inOrder.reduceRight((text, edit) => text.slice(0, edit.from) + edit.text + text.slice(edit.to), script);
+  addProbes?.(program, script, edits);
+  return edits.apply();
 }

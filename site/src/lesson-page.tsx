@@ -72,7 +72,7 @@ export function LessonPage({ lesson }: { lesson: PageLesson }) {
           {neighbour(previous, words.previousLesson, "previous")}
           {neighbour(next, words.nextLesson, "next")}
         </nav>
-        <button class="link" onClick={() => confirm(words.confirmResetLesson) && savedWork.forget(lesson.number)}>
+        <button class="link" onClick={() => confirm(words.confirmResetLesson) && savedWork.resetLesson(lesson.number)}>
           {words.resetLesson}
         </button>
       </article>

@@ -1,14 +1,19 @@
 import { CodeCell } from "./code-cell.tsx";
-import { useWords } from "./words.ts";
+import { type SiteWords, useWords } from "./words.ts";
 
-const program = (question: string) => `import { tool } from "@langchain/core/tools";
+const program = ({
+  question,
+  tool,
+  city,
+  weather,
+}: SiteWords["modelExample"]) => `import { tool } from "@langchain/core/tools";
 import { SafeChatDeepSeek, openEndpoint, runManual, show } from "deepseek-tool-loop";
 import { z } from "zod";
 
-const weather = tool(({ city }) => \`\${city}: 12 °C, rain\`, {
+const weather = tool(({ city }) => \`\${city}: 12 °C, ${weather}\`, {
   name: "weather",
-  description: "Get today's weather in a city.",
-  schema: z.object({ city: z.string().describe("The city's name") }),
+  description: "${tool}",
+  schema: z.object({ city: z.string().describe("${city}") }),
 });
 
 const { messages } = await runManual({
@@ -29,7 +34,7 @@ export function ModelPage() {
           <p key={paragraph}>{paragraph}</p>
         ))}
       </div>
-      <CodeCell page="model" cell={{ kind: "run", name: "program", code: program(words.modelQuestion) }} earlier={[]} />
+      <CodeCell page="model" cell={{ kind: "run", name: "program", code: program(words.modelExample) }} earlier={[]} />
     </article>
   );
 }

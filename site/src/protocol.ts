@@ -40,8 +40,8 @@ export type Job =
   | { type: "record"; manual: Program; graph: Program; scenario: string; question: string | undefined };
 
 export interface Outcome {
-  failure?: Failure;
-  verdict?: { passed: boolean; says: Words; place?: Place | undefined };
+  failure?: Failure | undefined;
+  verdict?: { passed: boolean; says: Words; place?: Place | undefined } | undefined;
   recorded?: Recorded;
 }
 

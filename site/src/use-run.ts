@@ -11,7 +11,7 @@ export interface RunState extends Outcome {
   asking?: Extract<FromWorker, { type: "ask" }> | undefined;
 }
 
-const IDLE: RunState = { status: "idle", outputs: [] };
+export const IDLE: RunState = { status: "idle", outputs: [] };
 
 function after(state: RunState, message: FromWorker): RunState {
   if (message.type === "output") return { ...state, outputs: [...state.outputs, message.output] };
@@ -45,10 +45,6 @@ export function useRun() {
     stop() {
       running.current?.stop();
       setState((now) => ({ ...now, status: "stopped", asking: undefined }));
-    },
-    clear() {
-      running.current?.stop();
-      setState(IDLE);
     },
   };
 }

@@ -33,10 +33,15 @@ const ENGLISH = {
   check: "Check",
   stop: "Stop",
   reset: "Reset",
+  bringBack: "Bring back my code",
   hint: "Hint",
   solution: "Show the solution",
   useSolution: "Put it in the editor",
   solved: "Solved",
+  solvedBefore: "Solved earlier",
+  onlyArithmetic: 'The practice model understands only arithmetic on whole numbers, such as "(12+30)*2".',
+  lacksTool: (name: string) =>
+    `The practice model needs a tool named ${name} for this question. Write one, as in lesson 1's exercise, and add it to the array of tools that the model is given.`,
   stopped: "Stopped.",
   noOutput: "Done. It printed nothing.",
   outputCut: "The rest of the output is not shown.",
@@ -48,19 +53,27 @@ const ENGLISH = {
   notSaved:
     "Your work is not being saved: this browser's storage is off, full, or holds data that this version cannot read.",
   resetLesson: "Reset this lesson",
-  resetAll: "Reset all code and progress",
-  confirmResetLesson: "Delete your code and progress in this lesson?",
-  confirmResetAll: "Delete all your code and progress?",
+  resetAll: "Delete all code and progress",
+  confirmResetLesson: "Reset this lesson's code and progress? Each cell can bring your code back.",
+  confirmResetAll: "Delete all your code and progress? This cannot be undone.",
 
   modelIntro: [
     "The best way to see what a model does is to do its job. You get the request that it would get, and you reply: with a call, or with words.",
     "Press Start. Then change the tool or the question, and try again: any tool works, with no key. Try a mistake too, such as broken JSON, and see what the loop tells you.",
   ],
-  modelQuestion: "Do I need an umbrella in Hangzhou today?",
+  modelExample: {
+    question: "Do I need an umbrella in Hangzhou today?",
+    tool: "Get today's weather in a city.",
+    city: "The city's name",
+    weather: "rain",
+  },
   youReceived: "You received",
   rawRequest: "The request as JSON",
   yourReply: "Your reply",
   askFor: (tool: string) => `+ Ask for ${tool}`,
+  askForOther: "+ Ask for another tool",
+  madeUpTool: "One that was not offered, as a model sometimes does.",
+  toolName: "The tool's name",
   argumentsOf: (tool: string) => `Arguments of ${tool}`,
   remove: "Remove",
   notJson: "This is not valid JSON. You can still send it, as a model might.",
@@ -68,7 +81,9 @@ const ENGLISH = {
   send: "Send the reply",
 };
 
-const CHINESE: typeof ENGLISH = {
+export type SiteWords = typeof ENGLISH;
+
+const CHINESE: SiteWords = {
   site: "工具调用，一步一步看",
   headline: "模型只提请求，工具由你运行",
   lead: "真正的 LangChain.js 和 LangGraph 就在你的浏览器里运行，每一步都看得见。DeepSeek 由离线的练习模型扮演，不用密钥。",
@@ -99,10 +114,15 @@ const CHINESE: typeof ENGLISH = {
   check: "检查",
   stop: "停止",
   reset: "还原",
+  bringBack: "找回我的代码",
   hint: "提示",
   solution: "看参考答案",
   useSolution: "填入编辑器",
   solved: "已完成",
+  solvedBefore: "曾经通过",
+  onlyArithmetic: "练习模型只懂整数的四则运算，例如“(12+30)*2”。",
+  lacksTool: (name) =>
+    `练习模型需要名为 ${name} 的工具才能回答这个问题。请照第 1 课的练习写一个（连同 tool 和 z 的 import），再放进交给模型的工具数组。`,
   stopped: "已停止。",
   noOutput: "运行完毕，没有输出。",
   outputCut: "输出太多，后面的不再显示。",
@@ -113,19 +133,27 @@ const CHINESE: typeof ENGLISH = {
 
   notSaved: "你的修改不会被保存：浏览器的存储已关闭、已写满，或者存有当前版本读不懂的数据。",
   resetLesson: "重置本课",
-  resetAll: "重置全部代码和进度",
-  confirmResetLesson: "要删除你在本课的代码和进度吗？",
-  confirmResetAll: "要删除你的全部代码和进度吗？",
+  resetAll: "删除全部代码和进度",
+  confirmResetLesson: "要重置本课的代码和进度吗？你写的代码之后还可以逐段找回。",
+  confirmResetAll: "要删除你的全部代码和进度吗？删除之后无法找回。",
 
   modelIntro: [
     "想弄明白模型在做什么，最好的办法是自己当一回模型。本该发给它的请求会送到你面前，由你来回复：可以提出调用，也可以直接回答。",
     "先点“开始”试一次，再改改工具和问题。不需要密钥，什么工具都能试。也不妨故意犯个错，比如把 JSON 写坏，看看循环会怎么告诉你。",
   ],
-  modelQuestion: "今天在杭州出门要带伞吗？",
+  modelExample: {
+    question: "今天在杭州出门要带伞吗？",
+    tool: "查询一个城市今天的天气。",
+    city: "城市名",
+    weather: "有雨",
+  },
   youReceived: "你收到的请求",
   rawRequest: "查看原始 JSON",
   yourReply: "你的回复",
   askFor: (tool) => `+ 调用 ${tool}`,
+  askForOther: "+ 调用别的工具",
+  madeUpTool: "编一个没有提供的工具，模型有时也会这样。",
+  toolName: "工具名",
   argumentsOf: (tool) => `${tool} 的参数`,
   remove: "删除",
   notJson: "这不是合法的 JSON。不过照样可以发出去，模型有时也会这样。",

@@ -1,15 +1,20 @@
 import type { Frame, Trace } from "./frames.ts";
 
-const [COLUMN, WIDTH, HEIGHT, MIDDLE] = [136, 84, 30, 48];
+const [GAP, MIN_WIDTH, HEIGHT, MIDDLE, LETTER] = [52, 84, 30, 48, 8];
+
+/** A Chinese character is as wide as two letters. */
+const widthOf = (name: string) => Math.max(MIN_WIDTH, LETTER * (name.replace(/[^ -~]/gu, "xx").length + 2));
+const span = (names: string[]) => names.reduce((sum, name) => sum + widthOf(name) + GAP, 0);
 
 /** The learner's graph in one row, with the current node or edge lit. */
 export function Diagram({ graph, frame }: { graph: Trace["graph"]; frame: Frame | undefined }) {
   const names = graph ? [...graph.nodes.filter((name) => name !== "__end__"), "__end__"] : [];
-  const x = (name: string) => COLUMN * (names.indexOf(name) + 0.5);
+  const x = (name: string) => span(names.slice(0, names.indexOf(name))) + span([name]) / 2;
 
   const pathOf = (source: string, target: string) => {
     const [from, to] = [x(source), x(target)];
-    if (to - from === COLUMN) return `M${from + WIDTH / 2} ${MIDDLE}H${to - WIDTH / 2 - 2}`;
+    if (names[names.indexOf(source) + 1] === target)
+      return `M${from + widthOf(source) / 2} ${MIDDLE}H${to - widthOf(target) / 2 - 2}`;
     // Forward edges pass above, and backward ones below.
     const side = to > from ? -1 : 1;
     const [y, bend, spread] = [MIDDLE + (side * HEIGHT) / 2, MIDDLE + side * 50, from === to ? 20 : 0];
@@ -17,7 +22,7 @@ export function Diagram({ graph, frame }: { graph: Trace["graph"]; frame: Frame 
   };
   const label = graph?.edges.map(({ source, target }) => `${source} → ${target}`.replaceAll("__", "")).join(", ");
   return (
-    <svg class="diagram" viewBox={`0 0 ${COLUMN * (names.length || 1)} ${MIDDLE * 2}`} role="img" aria-label={label}>
+    <svg class="diagram" viewBox={`0 0 ${span(names) || 1} ${MIDDLE * 2}`} role="img" aria-label={label}>
       {["", "lit"].map((state) => (
         <marker
           key={state}
@@ -51,9 +56,9 @@ export function Diagram({ graph, frame }: { graph: Trace["graph"]; frame: Frame 
         return (
           <g key={name} class={frame?.node === name ? "node lit" : "node"}>
             <rect
-              x={x(name) - WIDTH / 2}
+              x={x(name) - widthOf(name) / 2}
               y={MIDDLE - HEIGHT / 2}
-              width={WIDTH}
+              width={widthOf(name)}
               height={HEIGHT}
               rx={isEnd ? HEIGHT / 2 : 7}
             />

@@ -1,21 +1,50 @@
 // A recorded run, and the steps in which two of them are shown together.
-import type { Difference, Ending, FakeRequest } from "deepseek-tool-loop/testing";
+import type { Difference, Ending, FakeRequest, ToolRun } from "deepseek-tool-loop/testing";
 import type { Drawable } from "../../../src/display/diagram.js";
 import type { MessageView } from "../../../src/display/view.js";
 
 export const SIDES = ["manual", "graph"] as const;
 export type SideName = (typeof SIDES)[number];
 
-/** One thing that happened, and how the run stood after it. */
+/** The function that each side's code declares. */
+export const FUNCTIONS = { manual: "plainLoop", graph: "plainGraph" };
+
+type LoopEvent = "test" | "returns";
+/** A `move` follows no edge that the code was seen to declare. An `idle` node changed no message. */
+type GraphEvent = "edge" | "branch" | "move" | "idle";
+
+/** One thing that happened, and how the run stood after it. A caption says nothing that is not in here. */
 export interface Frame {
-  kind: "start" | "request" | "reply" | "append" | "decide" | "again" | "call" | "returned" | "threw" | "end";
+  kind:
+    | "start"
+    | "request"
+    | "reply"
+    | "append"
+    | "change"
+    | "call"
+    | "returned"
+    | "threw"
+    | "end"
+    | LoopEvent
+    | GraphEvent;
   /** How many requests have been sent. */
   round: number;
+  /** The name under which the program holds `messages`. */
+  array: string;
   messages: MessageView[];
-  /** The index of the first message that this frame added. */
+  /** The index of the first message that this frame added or changed. */
   newFrom?: number;
-  /** The call, for a frame about a tool. */
+  added?: "reply" | "results" | "others";
+  byReducer?: boolean;
+  /** `isWhole` says that the request holds the array, and nothing else. */
+  sent?: { count: number; isWhole: boolean; hasTools: boolean };
+  status?: number;
+  /** How many calls the server's latest reply has, if there is one. */
+  replyCalls?: number | undefined;
+  test?: { text: string; isTrue: boolean };
+  /** For a frame about a tool. */
   call?: string;
+  callId?: string | undefined;
   line?: number | undefined;
   node?: string | undefined;
   edge?: { source: string; target: string };
@@ -23,6 +52,7 @@ export interface Frame {
 
 export interface Exchange {
   request: FakeRequest;
+  messages: MessageView[];
   status?: number;
   reply?: unknown;
 }
@@ -31,6 +61,9 @@ export interface Trace {
   frames: Frame[];
   exchanges: Exchange[];
   ending: Ending;
+  toolRuns: ToolRun[];
+  /** What the stepper could not follow. */
+  lost?: "array" | "together" | "steps" | undefined;
   graph?: { nodes: string[]; edges: Drawable["edges"] } | undefined;
 }
 
@@ -55,22 +88,4 @@ export function toSteps(recorded: Recorded): Step[] {
     }
   }
   return steps;
-}
-
-/** The first step at which the difference can be seen. */
-export function stepOfDifference(steps: Step[], difference: Difference | null): number | undefined {
-  if (!difference) return undefined;
-  const { index = 0 } = difference;
-  const bothHave = (test: (frame: Frame) => boolean) => (step: Step) =>
-    SIDES.every((side) => step[side].frame.kind === "end" || test(step[side].frame));
-  const shows = {
-    messages: bothHave((frame) => frame.messages.length > index),
-    requests: bothHave((frame) => frame.round > index),
-    tools: ({ manual, graph }: Step) =>
-      (manual.frame.call ?? graph.frame.call) !== undefined &&
-      (manual.frame.kind !== graph.frame.kind || manual.frame.call !== graph.frame.call),
-    ending: bothHave(() => false),
-  }[difference.in];
-  const found = steps.findIndex(shows);
-  return found < 0 ? steps.length - 1 : found;
 }

@@ -46,7 +46,15 @@ function drawLine({ depth, text, isNew }: Line) {
 }
 
 /** The latest request, or its reply once that has come. What the request before did not hold is marked. */
-export function Http({ exchanges, frame }: { exchanges: Exchange[]; frame: Frame | undefined }) {
+export function Http({
+  exchanges,
+  frame,
+  isChosen,
+}: {
+  exchanges: Exchange[];
+  frame: Frame | undefined;
+  isChosen: boolean;
+}) {
   const words = useStepperWords();
   const body = useRef<HTMLPreElement>(null);
   const [lookedBackAt, setLookedBackAt] = useState<Frame>();
@@ -62,7 +70,7 @@ export function Http({ exchanges, frame }: { exchanges: Exchange[]; frame: Frame
     : exchange?.request.messages.slice(sentBefore);
   useLayoutEffect(() => {
     body.current!.scrollTop = (body.current!.querySelector("mark")?.offsetTop ?? 0) - CONTEXT_PX;
-  }, [value]);
+  }, [value, isChosen]);
 
   return (
     <div class="http">

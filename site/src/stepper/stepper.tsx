@@ -1,21 +1,23 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { DifferenceNote, differingMessage } from "../comparison.tsx";
-import { compile } from "../compile.ts";
+import { explained } from "../../../course/meanings.ts";
+import { PartingNote } from "../comparison.tsx";
 import { content } from "../content.ts";
 import { Icon } from "../icon.tsx";
 import { practiceRefusal } from "../outputs.tsx";
+import type { Outcome } from "../protocol.ts";
 import { linkTo } from "../route.ts";
 import { savedWork } from "../saved.ts";
 import { useRun } from "../use-run.ts";
 import { useLanguage, useWords } from "../words.ts";
-import { SIDES, type SideName, stepOfDifference, toSteps } from "./frames.ts";
+import { SIDES, type SideName, toSteps } from "./frames.ts";
+import { findPartings } from "./partings.ts";
+import { compileSide } from "./probes.ts";
 import { SidePanel } from "./side.tsx";
 import { Transport } from "./transport.tsx";
 import { useStepperWords } from "./words.ts";
 
 const OWN = "own";
 const NARROW = 900;
-const FUNCTIONS = { manual: "plainLoop", graph: "plainGraph" };
 const codeOf = (side: SideName) => savedWork.now.code[`stepper/${side}`] ?? content.loops[side];
 
 export function Stepper() {
@@ -32,13 +34,11 @@ export function Stepper() {
   const [shownSide, setShownSide] = useState<SideName>("manual");
 
   const start = (next = asked, play = true) => {
-    const program = (name: SideName) =>
-      compile([{ name, code: codeOf(name) }], { result: FUNCTIONS[name], everyStatement: name === "manual" });
     const question = next.scenario === OWN ? next.question : undefined;
     run.start(() => ({
       type: "record",
-      manual: program("manual"),
-      graph: program("graph"),
+      manual: compileSide("manual", codeOf("manual")),
+      graph: compileSide("graph", codeOf("graph")),
       scenario: next.scenario,
       question,
     }));
@@ -49,11 +49,18 @@ export function Stepper() {
   };
   useEffect(() => start(asked, false), []);
 
-  const { recorded, failure, status } = run;
+  // Nothing of a run stays once its question or its code has changed.
+  const isStale =
+    asked.scenario !== ran.scenario ||
+    asked.question !== ran.question ||
+    SIDES.some((side) => codeOf(side) !== ran[side]);
+  const { status } = run;
+  const { recorded, failure }: Outcome = isStale ? {} : run;
   const steps = useMemo(() => (recorded ? toSteps(recorded) : []), [recorded]);
-  const differsAt = recorded && stepOfDifference(steps, recorded.difference);
-  const refusal = recorded && practiceRefusal(recorded.manual.ending.text);
-  const isStale = asked.question !== ran.question || SIDES.some((side) => codeOf(side) !== ran[side]);
+  const partings = useMemo(() => (recorded ? findPartings(recorded, steps, words) : []), [steps, words]);
+  const differing = partings.find((parting) => parting.in === "messages" && parting.step <= at);
+  const refusal = recorded && partings.length === 0 && practiceRefusal(recorded.manual.ending.text, common);
+  const meaning = language === "zh" && content.scenarios.find(({ name }) => name === asked.scenario)?.inChinese;
   const goTo = (index: number) => (setPlaying(false), setAt(index));
 
   const submit = (event: Event) => {
@@ -95,12 +102,13 @@ export function Stepper() {
           {common.run}
         </button>
       </form>
+      {meaning && <p class="note meaning">{meaning}</p>}
 
       <div class="controls">
         <Transport
           count={steps.length}
           at={at}
-          differsAt={differsAt}
+          differsAt={partings.map(({ step }) => step)}
           isPlaying={isPlaying}
           setPlaying={setPlaying}
           setAt={setAt}
@@ -116,26 +124,21 @@ export function Stepper() {
           )}
           {status === "stopped" && <p>{common.stopped}</p>}
           {status === "done" && isStale && <p>{words.edited}</p>}
-          {failure && !isStale && (
+          {failure && (
             <p class="failure">
               {failure.place && (
                 <span class="where">{`${words.sides[failure.place.cell as SideName]} · ${common.atLine(failure.place.line)}`}</span>
               )}
-              {failure.message}
+              {explained(failure.message, language)}
             </p>
           )}
-          {refusal && !isStale && (
+          {refusal && (
             <p class="refusal">
               {refusal} <a href={linkTo(language, "model")}>{common.beTheModel}</a>
             </p>
           )}
-          {recorded && !refusal && !isStale && (
-            <DifferenceNote difference={recorded.difference}>
-              <button class="link" onClick={() => goTo(differsAt!)}>
-                {words.showDifference}
-              </button>
-            </DifferenceNote>
-          )}
+          {recorded && !refusal && partings.length === 0 && <p class="difference same">{words.same}</p>}
+          {partings.length > 0 && <p class="difference">{words.differ}</p>}
         </div>
         <div class="side-switch">
           {SIDES.map((side) => (
@@ -146,17 +149,29 @@ export function Stepper() {
         </div>
       </div>
 
+      {partings.length > 0 && (
+        <div class="partings">
+          {partings.map((parting, index) => (
+            <PartingNote key={parting.in} parting={parting} isFirst={index === 0}>
+              <button class="link" onClick={() => goTo(parting.step)}>
+                {words.showDifference}
+              </button>
+            </PartingNote>
+          ))}
+        </div>
+      )}
+
       <div class="sides">
         {SIDES.map((side) => (
           <SidePanel
             key={side}
             side={side}
             code={codeOf(side)}
-            isEdited={codeOf(side) !== ran[side]}
+            isChosen={side === shownSide}
             trace={recorded?.[side]}
             step={steps[at]?.[side]}
-            differs={differingMessage(recorded?.difference ?? null)}
-            isAtDifference={at === differsAt}
+            differs={differing?.index}
+            isAtDifference={partings.some(({ step }) => step === at)}
             failedLine={failure?.place?.cell === side ? failure.place.line : undefined}
             onRun={() => start()}
           />

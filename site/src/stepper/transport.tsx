@@ -7,7 +7,7 @@ const STEP_MS = 1300;
 interface Props {
   count: number;
   at: number;
-  differsAt: number | undefined;
+  differsAt: number[];
   isPlaying: boolean;
   setPlaying: (isPlaying: boolean) => void;
   setAt: (index: number) => void;
@@ -56,7 +56,11 @@ export function Transport({ count, at, differsAt, isPlaying, setPlaying, setAt }
           value={at + 1}
           onInput={({ currentTarget }) => goTo(currentTarget.valueAsNumber - 1)}
         />
-        {differsAt !== undefined && <i style={{ "--at": differsAt / (last || 1) }}>≠</i>}
+        {differsAt.map((step) => (
+          <i key={step} style={{ "--at": step / (last || 1) }}>
+            ≠
+          </i>
+        ))}
       </span>
       <span class="count">{count > 0 && `${at + 1} / ${count}`}</span>
     </div>

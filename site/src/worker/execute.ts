@@ -1,19 +1,25 @@
 import type { Failure, Place, Program } from "../protocol.ts";
+import type { Probes } from "../stepper/probes.ts";
 import { importModule } from "./modules.ts";
 import { print, startPrinting } from "./print.ts";
 
-type OnStatement = (line: number, decides: boolean) => void;
 type Script = (
   load: typeof importModule,
-  at: OnStatement,
+  at: (line: number) => void,
   show: (value: unknown) => void,
   begin: () => void,
+  probes: Probes,
 ) => Promise<{ value: unknown } | undefined>;
 
 /** A run of the learner's code, which knows where in that code an error arose. */
 export class Execution {
-  /** Told the line, within its cell, of each statement that starts. */
-  onStatement: OnStatement | undefined;
+  /** For the stepper's programs. They do nothing until a trace replaces them. */
+  readonly probes: Probes = {
+    starts: () => {},
+    ran: (_line, value) => value,
+    tested: (_line, _test, _isGuard, value) => value,
+    declares: (_line, _method, args) => args,
+  };
   private readonly program: Program;
   private lastLine: number | undefined;
 
@@ -24,11 +30,9 @@ export class Execution {
   async run(): Promise<unknown> {
     // oxlint-disable-next-line no-eval -- Running the learner's own code, in their own browser, is the purpose.
     const script = globalThis.eval(this.program.source) as Script;
-    const at: OnStatement = (line, decides) => {
-      this.lastLine = line;
-      this.onStatement?.(this.placeAt(line)!.line, decides);
-    };
-    return (await script(importModule, at, (value) => value === undefined || print(value), startPrinting))?.value;
+    const at = (line: number) => void (this.lastLine = line);
+    const show = (value: unknown) => value === undefined || print(value);
+    return (await script(importModule, at, show, startPrinting, this.probes))?.value;
   }
 
   /** The innermost of the learner's lines in the error's stack. */

@@ -10,12 +10,12 @@ import * as testing from "deepseek-tool-loop/testing";
 import * as zod from "zod";
 import { type Drawable, diagramSvg, listEdges } from "../../../src/display/diagram.js";
 import { viewConversation } from "../../../src/display/view.js";
-import { openEndpoint } from "./endpoint.ts";
+import { openEndpoint, viewAsWritten } from "./endpoint.ts";
 import { Shown } from "./print.ts";
 
 function show(value: readonly unknown[] | testing.Comparison) {
   if (!("difference" in Object(value)))
-    return new Shown({ type: "conversation", messages: viewConversation(value as unknown[]) });
+    return new Shown({ type: "conversation", messages: viewAsWritten(value as unknown[]) });
   const { manual, graph, difference } = value as testing.Comparison;
   const view = (side: testing.Side) => ({ messages: viewConversation(side.messages), ending: side.ending });
   return new Shown({ type: "comparison", sides: { manual: view(manual), graph: view(graph) }, difference });
@@ -38,9 +38,12 @@ const MODULES: Record<string, object> = {
   zod,
 };
 
-export function importModule(name: string): object {
-  if (Object.hasOwn(MODULES, name)) return MODULES[name]!;
-  throw new Error(`"${name}" is not on this page. It has: ${Object.keys(MODULES).join(", ")}.`);
+/** `needed` is a name that the module must have. */
+export function importModule(name: string, needed?: string): object {
+  if (!Object.hasOwn(MODULES, name))
+    throw new Error(`"${name}" is not on this page. It has: ${Object.keys(MODULES).join(", ")}.`);
+  if (needed === undefined || needed in MODULES[name]!) return MODULES[name]!;
+  throw new SyntaxError(`"${name}" has no export named "${needed}".`);
 }
 
 /** The stepper's loops show no imports, and may use these names. */

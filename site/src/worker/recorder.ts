@@ -1,85 +1,154 @@
-import type { BaseMessage, ToolCall } from "@langchain/core/messages";
+import type { ToolCall } from "@langchain/core/messages";
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import { SafeChatDeepSeek } from "deepseek-tool-loop";
 import type { FakeDeepSeek, FakeRequest, Side } from "deepseek-tool-loop/testing";
-import { type MessageView, describeCall, viewConversation } from "../../../src/display/view.js";
+import { watchInvoke } from "../../../course/checks/watch.ts";
+import { type MessageView, describeCall } from "../../../src/display/view.js";
 import type { Exchange, Frame, Trace } from "../stepper/frames.ts";
+import { viewArray } from "./view-array.ts";
 
 /** An endless loop must not fill the memory before it is stopped. */
 const MAX_FRAMES = 3000;
 
+type Place = Pick<Frame, "line" | "node">;
+
+/** All that a row shows, and that a request carries. */
+const sentOf = ({ role, text, calls, result }: MessageView) =>
+  JSON.stringify([role, text, calls.map(({ id, code }) => [id, code]), result?.callId]);
+const heldOf = (view: MessageView) => JSON.stringify([sentOf(view), view.reasoning, view.result?.failed]);
+
 /** Notes what one loop does, in the order in which it happens. */
 export class Recorder {
   /** Where the loop is now. */
-  place: Pick<Frame, "line" | "node"> = {};
+  place: Place = {};
   graph: Trace["graph"];
+  lost: Trace["lost"];
+  /** The program's own variable. It is read again for each frame. */
+  held: { name: string; read: () => unknown } = { name: "messages", read: () => [] };
+  /** It is replaced only when the array has changed. */
+  messages: MessageView[] = [];
   private readonly frames: Frame[] = [];
   private readonly exchanges: Exchange[] = [];
-  private messages: MessageView[] = [];
+  private lastReply: MessageView | undefined;
+  private isRunning = false;
 
   add(kind: Frame["kind"], details: Partial<Frame> = {}): void {
-    if (this.frames.length >= MAX_FRAMES && kind !== "end") return;
-    this.frames.push({ kind, round: this.exchanges.length, messages: this.messages, ...this.place, ...details });
+    this.look();
+    this.push(kind, details);
   }
 
-  start(messages: BaseMessage[], details: Partial<Frame> = {}): void {
-    this.messages = viewConversation(messages);
-    this.add("start", { newFrom: messages.length - 1, ...details });
+  start(name: string, messages: unknown[], place: Place): void {
+    Object.assign(this, {
+      place,
+      held: { name, read: () => messages },
+      messages: viewArray(messages),
+      isRunning: true,
+    });
+    this.push("start", { newFrom: messages.length - 1 });
   }
 
-  /** Adds a frame if the history has grown. */
-  see(messages: unknown): void {
-    const newFrom = this.messages.length;
-    if (!Array.isArray(messages) || messages.length <= newFrom || this.frames.length >= MAX_FRAMES) return;
-    try {
-      this.messages = viewConversation(messages);
-      this.add("append", { newFrom });
-    } catch {
-      // The loop has appended something that is no message. The model will say so, at the loop's own line.
-    }
+  /** What goes on after the program has ended, for lack of an await, is no part of its run. */
+  stop(): void {
+    this.look();
+    this.isRunning = false;
+  }
+
+  /** Adds a frame if the array is not as it was. */
+  look(details: Partial<Frame> = {}): void {
+    const array = this.isRunning && this.held.read();
+    if (!Array.isArray(array)) return;
+    const [before, now] = [this.messages, viewArray(array)];
+    const changedAt = before.findIndex((view, index) => !now[index] || heldOf(view) !== heldOf(now[index]));
+    if (changedAt < 0 && now.length === before.length) return;
+    this.messages = now;
+    if (changedAt >= 0) this.push("change", { newFrom: changedAt, ...details });
+    else this.push("append", { newFrom: before.length, added: this.kindOf(now.slice(before.length)), ...details });
   }
 
   watchModel({ callbacks }: SafeChatDeepSeek, settings: FakeDeepSeek["settings"]): SafeChatDeepSeek {
+    let askedAt: Place | undefined;
     const fetch: typeof globalThis.fetch = async (url, init) => {
-      const exchange: Exchange = { request: JSON.parse(init!.body as string) as FakeRequest };
-      this.see(exchange.request.messages);
-      this.exchanges.push(exchange);
-      this.add("request");
+      const request = JSON.parse(init!.body as string) as FakeRequest;
+      const exchange: Exchange = { request, messages: viewArray(request.messages) };
+      const place = askedAt ?? this.place;
+      this.look();
+      if (this.isRunning) this.exchanges.push(exchange);
+      const isWhole = exchange.messages.map(sentOf).join() === this.messages.map(sentOf).join();
+      this.add("request", {
+        ...place,
+        sent: {
+          count: request.messages.length,
+          isWhole,
+          hasTools: Array.isArray(request.tools) && request.tools.length > 0,
+        },
+      });
+
       const response = await settings.configuration.fetch!(url, init);
       const text = await response.clone().text();
       exchange.status = response.status;
       exchange.reply = text.startsWith("{") ? JSON.parse(text) : text;
-      this.add("reply");
+      const { choices = [] } = exchange.reply as { choices?: { message: object }[] };
+      [this.lastReply] = viewArray(choices.map(({ message }) => message));
+      this.add("reply", { ...place, status: response.status });
       return response;
     };
-    return new SafeChatDeepSeek({
-      ...settings,
-      configuration: { ...settings.configuration, fetch },
-      callbacks,
-      retryDelay: 0,
+    const configuration = { ...settings.configuration, fetch };
+    return watchInvoke(new SafeChatDeepSeek({ ...settings, configuration, callbacks, retryDelay: 0 }), (_, invoke) => {
+      askedAt = this.place;
+      return invoke().finally(() => (askedAt = undefined));
     });
   }
 
   watchTool(tool: StructuredToolInterface): StructuredToolInterface {
-    const invoke = async (input: ToolCall, config?: object) => {
-      const call = describeCall({ name: tool.name, args: input?.args ?? input ?? {} });
-      this.add("call", { call });
+    return watchInvoke(tool, async (input, invoke) => {
+      const { args = Object(input) as ToolCall["args"], id } = Object(input) as Partial<ToolCall>;
+      const details = { ...this.place, call: describeCall({ name: tool.name, args }), callId: id };
+      this.add("call", details);
       try {
-        const result: unknown = await tool.invoke(input, config);
-        this.add("returned", { call });
+        const result = await invoke();
+        this.add("returned", details);
         return result;
       } catch (error) {
-        this.add("threw", { call });
+        this.add("threw", details);
         throw error;
       }
-    };
-    return Object.assign(Object.create(tool) as StructuredToolInterface, { invoke });
+    });
   }
 
-  finish({ messages, ending }: Side): Trace {
-    if (this.frames.length === 0) this.start(messages);
-    this.see(messages);
-    this.add("end");
-    return { frames: [...this.frames], exchanges: this.exchanges, ending, graph: this.graph };
+  finish({ ending, toolRuns }: Side): Trace {
+    this.stop();
+    const frames = [...this.frames, this.frameOf("end", {})];
+    return { frames, exchanges: this.exchanges, ending, toolRuns, graph: this.graph, lost: this.lost };
+  }
+
+  private kindOf(added: MessageView[]): Frame["added"] {
+    if (
+      added.every(({ result }) => result?.call?.answeredAt !== undefined && result.call.answeredAt >= added[0]!.index)
+    )
+      return "results";
+    // The client may give a call a new id, so ids are not compared.
+    const said = (view: MessageView | undefined) =>
+      JSON.stringify([view?.role, view?.text, view?.calls.map(({ code }) => code)]);
+    return added.length === 1 && said(added[0]) === said(this.lastReply) ? "reply" : "others";
+  }
+
+  private frameOf(kind: Frame["kind"], details: Partial<Frame>): Frame {
+    const { messages, exchanges, held, lastReply, place } = this;
+    return {
+      kind,
+      round: exchanges.length,
+      array: held.name,
+      messages,
+      replyCalls: lastReply?.calls.length,
+      ...place,
+      ...details,
+    };
+  }
+
+  private push(kind: Frame["kind"], details: Partial<Frame>): void {
+    if (!this.isRunning) return;
+    if (this.frames.push(this.frameOf(kind, details)) < MAX_FRAMES) return;
+    this.lost = "steps";
+    this.isRunning = false;
   }
 }
