@@ -15,7 +15,8 @@ export interface NotebookCell {
 const WORDS = {
   en: {
     other: (file: string) => `[中文](zh/${file})`,
-    howTo: "Run each cell with Shift+Enter. To work on your own copy, start with `npm run notebooks`.",
+    howTo:
+      "Run each cell with Shift+Enter. To work on your own copy, start with `npm run notebooks`. The practice model knows only arithmetic: another question gets a red HTTP 400, and nothing is broken.",
     check: "The last line checks your answer.",
     hint: "Hint",
     solution: "Solution",
@@ -24,7 +25,7 @@ const WORDS = {
   zh: {
     other: (file: string) => `[English](../${file})`,
     howTo:
-      "按 Shift+Enter 运行单元格。用 `npm run notebooks -- --lang zh` 启动，打开的就是你自己的副本。代码里的标点必须是半角的：看到 `Unexpected character` 这样的语法错误，先找找有没有全角的 `，；（）“”`。`… is not defined` 是说某个名字还没有定义，重启内核之后，请从头运行一遍。",
+      "按 Shift+Enter 运行单元格。用 `npm run notebooks -- --lang zh` 启动，打开的就是你自己的副本。代码里的标点必须是半角的：看到 带有 `UnexpectedChar` 的语法错误，先找找有没有全角的 `，；（）“”`。`… is not defined` 是说某个名字还没有定义，重启内核之后，请从头运行一遍。练习模型只懂算术题，别的问题会得到红色的 HTTP 400，这不是故障。",
     check: "最后这一行用来检查你的答案。",
     hint: "提示",
     solution: "参考答案",

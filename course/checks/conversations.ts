@@ -119,20 +119,49 @@ export function scriptOf({ rounds }: Conversation): Step[] {
 
 export const describeCall = ({ name, item }: Call) => `${name}(${JSON.stringify({ item })})`;
 
+const NOTES: [(call: Call) => boolean, Words][] = [
+  [({ name }) => name === FAULTS.throws.name, { en: "failingReport throws.", zh: "failingReport 会抛出异常。" }],
+  [
+    ({ name }) => name === FAULTS.unknownTool.name,
+    { en: "noSuchTool is not among the tools.", zh: "tools 里没有 noSuchTool。" },
+  ],
+  [
+    ({ item }) => typeof item !== "string",
+    { en: "The schema wants a string for item.", zh: "按参数结构，item 应该是字符串。" },
+  ],
+  [({ name }) => name === "slowLookup", { en: "slowLookup takes a while.", zh: "slowLookup 要过一会儿才返回。" }],
+];
+const IN_CHINESE: Record<string, string> = {
+  [QUESTION]: "开始吧",
+  [ASIDE]: "稍等",
+  [ANSWER]: "办好了",
+  "Hi.": "你好",
+  "Hello.": "你好",
+};
+
 export function describeConversation({ continues, rounds }: Conversation): Words {
-  const replies = rounds.map(({ calls, speaks }) =>
-    [...(speaks ? [`"${ASIDE}"`] : []), ...calls.map(describeCall)].join(" + "),
+  const notes = NOTES.filter(([applies]) => rounds.some(({ calls }) => calls.some(applies))).map(([, note]) => note);
+  const lines = (user: string, model: string, quote: (text: string) => string, times: string) => {
+    const replies = rounds.map(({ calls, speaks }) =>
+      [...(speaks ? [quote(ASIDE)] : []), ...calls.map(describeCall)].join(" + "),
+    );
+    const isFolded = replies.length > 3 && new Set(replies).size === 1;
+    return [
+      ...(continues ? [user + quote("Hi."), model + quote("Hello.")] : []),
+      user + quote(QUESTION),
+      ...(isFolded ? [`${replies[0]} ${times}`] : replies).map((reply) => model + reply),
+      model + quote(ANSWER),
+    ].map((line) => `  ${line}`);
+  };
+  const en = lines("user:  ", "model: ", (text) => `"${text}"`, `(${rounds.length} replies like this)`);
+  const zh = lines(
+    "用户：",
+    "模型：",
+    (text) => `"${text}"（${IN_CHINESE[text]}）`,
+    `（这样的回复共 ${rounds.length} 条）`,
   );
-  const folded = replies.length > 3 && new Set(replies).size === 1;
-  const lines = (user: string, model: string, times: string) =>
-    [
-      ...(continues ? [`${user}"Hi."`, `${model}"Hello."`] : []),
-      `${user}"${QUESTION}"`,
-      ...(folded ? [`${replies[0]} ${times}`] : replies).map((reply) => model + reply),
-      `${model}"${ANSWER}"`,
-    ].join("\n  ");
   return {
-    en: `The smallest conversation that shows it:\n  ${lines("user:  ", "model: ", `(${replies.length} replies like this)`)}`,
-    zh: `能重现这个问题的最短对话：\n  ${lines("用户：", "模型：", `（这样的回复共 ${replies.length} 条）`)}`,
+    en: ["The smallest conversation that shows it:", ...en, ...notes.map((note) => note.en)].join("\n"),
+    zh: ["能重现这个问题的最短对话：", ...zh, ...notes.map((note) => note.zh)].join("\n"),
   };
 }

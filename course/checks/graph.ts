@@ -21,7 +21,7 @@ async function requireGraph(built: unknown): Promise<Graph> {
   );
   const graph = built as Graph;
   need(
-    graph?.getGraphAsync,
+    typeof graph?.getGraphAsync === "function",
     `return a compiled graph, not ${brief(graph)}.`,
     `应该返回编译好的图，现在是 ${brief(graph)}。`,
   );

@@ -4,7 +4,7 @@ import type { Words } from "../language.ts";
 import { tryCases } from "./cases.ts";
 import { type Call, FAULTS, conversationsWith, describeConversation, simplerConversations } from "./conversations.ts";
 import { asFunction } from "./mistake.ts";
-import { requireSameRun } from "./parting.ts";
+import { requireSameRun } from "./same-run.ts";
 import { type Loop, type Played, play } from "./play.ts";
 
 /** What every loop and graph of the course must do. Its results are ToolNode's own. */

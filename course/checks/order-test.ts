@@ -70,18 +70,21 @@ export async function checkOrderTest(answer: unknown): Promise<Words> {
     `工具是对的，测试却失败了：${first?.message}。`,
     first,
   );
-  need(
-    stamps.length > 0,
-    "the order tool that you are given never ran. It runs when the loop has it, and the script calls order with an item and a whole count.",
-    "传入的 order 工具一次也没有运行。它要运行，循环得拿到这个工具，脚本里也得有一个带着 item 和整数 count 的 order 调用。",
-  );
+  const stored = snapshots.join("\n");
+  const evidence = { en: `Your snapshot:\n${stored.slice(0, 600)}`, zh: `你的快照：\n${stored.slice(0, 600)}` };
+  if (stamps.length === 0) {
+    const mistake = new Mistake(
+      "the test ended, and the order tool that it is given had not run.",
+      "测试已经结束，传入的 order 工具却还没有运行过。",
+    );
+    throw stored ? mistake.with(evidence) : mistake;
+  }
   need(
     snapshots.length > 0,
     "the test takes no snapshot. End it with toMatchSnapshot().",
     "测试没有生成快照。请在最后调用 toMatchSnapshot()。",
   );
 
-  const stored = snapshots.join("\n");
   const second = await runOn(RIGHT);
   if (second) throw failsWhenRunAgain(second, stored, stamps[0]!);
 
@@ -99,10 +102,7 @@ export async function checkOrderTest(answer: unknown): Promise<Words> {
     throw new Mistake(
       `the test still passes when the tool ${fault.en}. ${cause.en}`,
       `工具${fault.zh}，测试却照样通过。${cause.zh}`,
-    ).with({
-      en: `Your snapshot:\n${stored.slice(0, 600)}`,
-      zh: `你的快照：\n${stored.slice(0, 600)}`,
-    });
+    ).with(evidence);
   }
   need(
     /order\(|"count"/.test(stored),

@@ -40,6 +40,15 @@ export interface Played {
   toolErrors: unknown[];
 }
 
+/** One conversation, as the solution and the learner each played it. */
+export interface Pair {
+  conversation: Conversation;
+  solution: Played;
+  learner: Played;
+  /** The order of results, the words of an error and the timing of calls count too. */
+  isExact: boolean;
+}
+
 const MAX_TOOL_RUNS = 200;
 const forever = () => new Promise<never>(() => {});
 
@@ -82,7 +91,9 @@ export async function play(loop: Loop, conversation: Conversation): Promise<Play
 
   const tools = freshTools((call) => {
     runs.push({ call: describeCall(call), waitedFor: slowRuns });
-    return () => void (call.name === "slowLookup" && slowRuns++);
+    return () => {
+      if (call.name === "slowLookup") slowRuns++;
+    };
   }).map((each) =>
     watchInvoke(each, (input, invoke) => {
       gotOnlyArguments ||= "item" in Object(input);

@@ -4,7 +4,7 @@ import type { Words } from "../language.ts";
 import { Dice, callId, simplerLists, tryCases } from "./cases.ts";
 import { type Call, FAULTS, describeCall, freshTools } from "./conversations.ts";
 import { Mistake, asFunction, asMistake, brief, contrast, firstLine, inBoth, need } from "./mistake.ts";
-import { requireNamesKept } from "./parting.ts";
+import { requireNamesKept } from "./same-run.ts";
 import { describeSaid, readSaid } from "./said.ts";
 import { watchInvoke } from "./watch.ts";
 

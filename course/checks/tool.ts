@@ -24,22 +24,20 @@ const OTHER_OPERATION = /^\W*(multipl|add\b|adds\b|divid)|相[乘加除]/i;
 // Only a whole description or name of these kinds says for certain where its number goes.
 const PLACES = [
   {
-    about: /^(the )?(first( \w+)?|minuend|\w+ to subtract from)$|^(被减数|第一个.?数字?)$/i,
+    about: /^(the )?(first( \w+)?|minuend|[\w ]+ to subtract from|\w+ from which .*)$|^(被减数|第一个.?数字?)$/i,
     key: /^(a|x|first|minuend|from|被减数|\D+1)$/,
   },
   {
-    about: /^(the )?(second( \w+)?|subtrahend|\w+ to (subtract|take away))$|^(减数|要减去的.?数|第二个.?数字?)$/i,
+    about:
+      /^(the )?(second( \w+)?|subtrahend|\w+ to (subtract|be subtracted|take away)( from .+)?)$|^(减数|要减去的.?数|第二个.?数字?)$/i,
     key: /^(b|y|second|subtrahend|take|减数|\D+2)$/,
   },
 ];
 
-/** The argument that a model would subtract from, if the tool's words leave no doubt. */
-function statedMinuend(both: Argument[]): string | undefined {
-  const placeOf = (by: keyof Argument) => both.map((each) => PLACES.findIndex((place) => place[by].test(each[by])));
-  const [one, other] = placeOf("about") as [number, number];
-  if (one !== other) return both[one === 0 || other === 1 ? 0 : 1]!.key;
-  // Names count when they agree with the order in the schema.
-  return placeOf("key").join() === "0,1" ? both[0]!.key : undefined;
+/** The argument that the descriptions, or the names, give as the one to subtract from. */
+function minuendBy(clue: keyof Argument, both: Argument[]): string | undefined {
+  const [one, other] = both.map((each) => PLACES.findIndex((place) => place[clue].test(each[clue])));
+  return one === other ? undefined : both[one === 0 || other === 1 ? 0 : 1]!.key;
 }
 
 /** Checks what the model is shown, and gives the two arguments. */
@@ -109,7 +107,13 @@ export async function checkSubtract(answer: unknown): Promise<Words> {
   const [one, other] = both.map(({ key }) => key) as [string, string];
   const run = (args: object): Promise<unknown> => answer.invoke(args);
   const isReversed = String(await run({ [one]: 10, [other]: 3 })) === "-7";
-  const first = statedMinuend(both) ?? (isReversed ? other : one);
+  const [described, named] = [minuendBy("about", both), minuendBy("key", both)];
+  need(
+    !isReversed || described || named,
+    `your tool gives ${other} - ${one}, and its schema lists ${one} first. The check cannot tell from your descriptions which you mean. Make the two orders agree.`,
+    `工具算的是 ${other} - ${one}，schema 里却是 ${one} 排在前面。检查程序没法从说明里看出你想要哪一种，请让两处的顺序一致。`,
+  );
+  const first = described ?? (isReversed ? named! : one);
   const second = first === one ? other : one;
 
   const dice = new Dice();

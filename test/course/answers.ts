@@ -12,6 +12,13 @@ export const ANSWERS = {
     });`,
     wrong: {
       "the arguments the other way round": [["from - take", "take - from"], /gave "-7", not 7. Your schema tells/],
+      "the other way round, in words that the check cannot read": [
+        [
+          /[^]*/,
+          'const subtract = tool(({ had, spent }) => spent - had, { name: "subtract", description: "Subtracts.", schema: z.object({ had: z.int().describe("What there was"), spent: z.int().describe("What goes") }) });',
+        ],
+        /gives spent - had.*cannot tell/,
+      ],
       "a constant": [["String(from - take)", '"7"'], /gave "7", not -7/],
       "two parameters": [["({ from, take })", "(from, take)"], /gave "NaN".*one object/],
       "no description": [[/description: .*/, ""], /description is missing/],
@@ -275,7 +282,8 @@ export const ANSWERS = {
       expect(formatMessages(messages, { mask: ["time", "uuid"] })).toMatchSnapshot();
     }`,
     wrong: {
-      "a constant": ['const testOrder = (order, expect) => expect("212").toMatchSnapshot();', /never ran/],
+      "a constant": ['const testOrder = (order, expect) => expect("212").toMatchSnapshot();', /had not run/],
+      "no await": [["await runManual", "runManual"], /had not run.\nYour snapshot:\nundefined/],
       "no mask": [[/expect.addSnapshotSerializer.*/, ""], /second run/],
       "one mask of two": [['"uuid", ', ""], /second run. The order's id changes, and has no mask.\n/],
       "a mask over every number": [['"time"]', '"time", /\\d+ yuan/]'], /wrong total.*Mask only what changes/],

@@ -22,11 +22,7 @@ test.each(EXERCISES)(
     for (const mutant of mutants) if ((await judge(name, mutant.answer)).passed) accepted.push(mutant.name);
     if (process.env.MUTANTS) console.log(`${name}: ${mutants.length} mutants, ${accepted.length} equivalent`);
     expect(mutants.length).toBeGreaterThan(10);
-    expect(accepted.toSorted()).toEqual(
-      Object.values(EQUIVALENT[name] ?? {})
-        .flat()
-        .toSorted(),
-    );
+    expect(new Set(accepted)).toEqual(new Set(Object.values(EQUIVALENT[name] ?? {}).flat()));
   },
   180_000,
 );

@@ -6,6 +6,7 @@ import { cellOf, codeIn, open, run, site, type, untilDone } from "./browser.ts";
 
 const HOSTILE = `</pre><script>document.title="run"</script><img src="x.png" onerror="document.title='run'">&amp;`;
 const SAVED = readFileSync("test/fixtures/saved/course-v1.json", "utf8");
+const SOLVED_DECIDE = readLessons("en")[7].cells.find(({ name }) => name === "decide").solution;
 const storedIn = (page) => page.evaluate(() => localStorage["deepseek-tool-loop-course"]);
 
 test("the site stays under 1.2 MB gzipped", () => expect(Number(/(\d+) KB/.exec(site.built)[1])).toBeLessThan(1200));
@@ -13,7 +14,7 @@ test("the site stays under 1.2 MB gzipped", () => expect(Number(/(\d+) KB/.exec(
 test.each([...readLessons("zh"), ...readLessons("en")])(
   "$language $slug runs from its last cell to its first, and is solved",
   async (lesson) => {
-    const page = await open(`${lesson.language}/${lesson.number}`, { viewport: { width: 360, height: 700 } });
+    const page = await open(`${lesson.language}/${lesson.number}`, { viewport: { width: 320, height: 700 } });
     for (const { kind, name } of lesson.cells.filter((cell) => cell.name).toReversed()) {
       const cell = cellOf(page, name);
       if (kind === "node") {
@@ -29,11 +30,11 @@ test.each([...readLessons("zh"), ...readLessons("en")])(
       expect(await cell.locator(".failure, .refusal, .verdict:not(.passed)").allTextContents()).toEqual([]);
       // What a cell prints here is what it printed in the notebook.
       const words = (text) => text.replace(/[\s"']/g, "");
-      expect(words(shown)).toContain(words(storedOutput(lesson, name)));
+      expect(words(shown)).toContain(kind === "exercise" ? "✓" : words(storedOutput(lesson, name)));
     }
     expect(await page.locator('[aria-current="page"] .badge.solved').count()).toBe(1);
     expect((await page.locator(".prose").allInnerTexts()).join()).not.toContain("**");
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(320);
   },
   180_000,
 );
@@ -51,11 +52,52 @@ describe("a cell", () => {
     ["an await outside an async function", "function f() {\n  await f();\n}", 2, "SyntaxError"],
     ["a library's error", 'console.log(1);\nawait multiply.invoke({ a: "x" });', 2, "did not match"],
     ["an unknown package", '\nimport fs from "node:fs";', 2, "not on this page"],
+    [
+      "a name that a package does not export",
+      '\nimport { nope } from "zod";\nconsole.log(nope);',
+      2,
+      'no export named "nope"',
+    ],
     ["a request to the network", 'await fetch("http://127.0.0.1:9/");', 1, "no network request"],
   ])("points at the line of %s", async (_, code, line, message) => {
     const cell = cellOf(await open("en/1"), "guard");
     expect(await run(cell, code)).toMatch(new RegExp(`Line ${line}.*${message}`));
     expect(await cell.locator(".line-failed").textContent()).toBe(code.split("\n")[line - 1]);
+  });
+
+  test("may import a type as if it were a value", async () =>
+    expect(
+      await run(
+        cellOf(await open("en/1"), "guard"),
+        'import { ToolCall } from "@langchain/core/messages";\nconst a: ToolCall[] = [];\na.length',
+      ),
+    ).toBe("0"));
+
+  test("explains full-width punctuation, an error and a refusal in Chinese", async () => {
+    const page = await open("zh/3");
+    const cell = cellOf(page, "yours");
+    await cell.scrollIntoViewIfNeeded();
+    expect(await run(cell, (await codeIn(cell)).replace("(12+30)*2", "10-3"))).toMatch(
+      /^练习模型需要名为 subtract 的工具.*第 1 课/,
+    );
+    expect(await run(cell, "console.log（1）")).toMatch(/Unexpected character.*\n.*（ 是全角.*半角的 \(/);
+    expect(await run(cell, "nope")).toMatch(/nope is not defined\n.*名字 nope 没有定义/);
+  });
+
+  test("is run, and not stopped, by a double click", async () => {
+    const cell = cellOf(await open("en/1"), "shown");
+    await type(cell, 'await new Promise((resolve) => setTimeout(resolve, 300, "ran"))');
+    await cell.getByRole("button", { name: "Run" }).dblclick();
+    await untilDone(cell);
+    expect(await cell.locator(".outputs").innerText()).toBe("ran");
+  });
+
+  test("loses its verdict when its code changes", async () => {
+    const cell = cellOf(await open("en/8"), "decide");
+    expect(await run(cell, SOLVED_DECIDE)).toMatch(/^✓/);
+    await cell.locator(".cm-content").pressSequentially(" x");
+    await cell.locator(".verdict").waitFor({ state: "detached" });
+    expect(await cell.locator(".done").innerText()).toBe("Solved earlier");
   });
 
   test("uses the earlier cells as they are now, and says when the fault is in one", async () => {
@@ -97,7 +139,7 @@ describe("a cell", () => {
   });
 });
 
-test("you be the model: a broken call, a call and an answer", async () => {
+test("you be the model: a broken call, a call, an unknown tool and an answer", async () => {
   const cell = cellOf(await open("en/model"), "program");
   const press = (name) => cell.getByRole("button", { name }).click();
   await press("Start");
@@ -106,13 +148,25 @@ test("you be the model: a broken call, a call and an answer", async () => {
     await cell.locator("input").fill(args);
     await press("Send the reply");
   }
+  await press("Ask for another tool");
+  await cell.getByLabel("The tool's name").fill("forecast");
+  await press("Send the reply");
+  await cell.getByText("forecast()").waitFor();
+  expect(await cell.locator(".row.failed .said").allTextContents()).toEqual([
+    'weather({"city": )',
+    expect.stringContaining("not valid JSON"),
+    expect.stringContaining("forecast"),
+  ]);
   await cell.locator("textarea").fill("Yes.");
   await press("Send the reply");
   await untilDone(cell);
-  expect((await cell.locator(".said").allTextContents()).slice(2)).toEqual([
+  expect((await cell.locator(".said").allTextContents()).slice(1)).toEqual([
+    'weather({"city": )',
     expect.stringContaining("not valid JSON"),
     'weather(city: "杭州")',
     "杭州: 12 °C, rain",
+    "forecast()",
+    expect.stringContaining("forecast"),
     "Yes.",
   ]);
 });
@@ -120,10 +174,7 @@ test("you be the model: a broken call, a call and an answer", async () => {
 describe("saved work", () => {
   test("code and progress survive a reload, and can be reset", async () => {
     const page = await open("en/8");
-    const [cell, { solution }] = [
-      cellOf(page, "decide"),
-      readLessons("en")[7].cells.find(({ name }) => name === "decide"),
-    ];
+    const [cell, solution] = [cellOf(page, "decide"), SOLVED_DECIDE];
     await run(cell, solution);
     await cell.locator(".done").waitFor();
     await page.reload();
@@ -131,7 +182,26 @@ describe("saved work", () => {
     expect([await codeIn(cell), await page.locator(".badge.solved").count()]).toEqual([solution, 1]);
     await page.getByRole("button", { name: "Reset this lesson" }).click();
     await cell.getByText("This approves everything").waitFor();
-    expect(JSON.parse(await storedIn(page))).toEqual({ version: 1, code: {}, solved: [] });
+    const empty = { version: 1, code: {}, solved: [] };
+    expect(JSON.parse(await storedIn(page))).toEqual({ ...empty, replaced: { "8/decide": [solution] } });
+    await page.getByRole("button", { name: "Delete all" }).click();
+    expect(JSON.parse(await storedIn(page))).toEqual(empty);
+  });
+
+  test("what Reset and the solution replaced comes back, on a phone and after a reload", async () => {
+    const page = await open("en/8", { viewport: { width: 320, height: 700 }, hasTouch: true });
+    const cell = cellOf(page, "decide");
+    const tap = (name) => cell.getByRole("button", { name, exact: true }).tap();
+    await type(cell, "first");
+    await tap("Reset");
+    await type(cell, "second");
+    for (const name of ["Hint", "Hint", "Show the solution", "Put it in the editor", "Reset"]) await tap(name);
+    await page.reload();
+    for (const code of ["second", "first", "second"]) {
+      await tap("Bring back my code");
+      await cell.locator(".cm-line").getByText(code, { exact: true }).waitFor();
+      expect(await codeIn(cell)).toBe(code);
+    }
   });
 
   test("version 1 opens whole, and a change keeps the rest of it", async () => {
@@ -178,6 +248,19 @@ test("the language switch keeps the place and the output", async () => {
   expect(await cell.locator(".outputs").innerText()).toContain("__end__");
 });
 
+test("Back returns to the place that was left", async () => {
+  const page = await open("en/5");
+  const heading = page.getByRole("heading", { name: "Common mistakes" });
+  await heading.evaluate((element) => element.scrollIntoView());
+  const { y } = await heading.boundingBox();
+  await page.getByRole("link", { name: "You be the model" }).dispatchEvent("click");
+  await cellOf(page, "program").waitFor();
+  await page.goBack();
+  await cellOf(page, "condition").waitFor();
+  await until(async () => Math.abs((await heading.boundingBox()).y - y) < 120);
+  expect(await page.evaluate(() => scrollY)).toBeGreaterThan(1000);
+});
+
 describe("the stepper", () => {
   async function openStepper(scenario, options) {
     const page = await open("en", options);
@@ -221,9 +304,37 @@ describe("the stepper", () => {
   });
 
   test("marks where the graph loads before it has saved", async () => {
-    const { press, texts } = await openStepper("save-then-load");
-    await press("Go to that step");
+    const { page, texts } = await openStepper("save-then-load");
+    const goTo = page.getByRole("button", { name: "Go to that step" });
+    await goTo.first().click();
+    expect(await texts(".graph .caption")).toEqual(["Starts load()."]);
+    await goTo.last().click();
     expect(await texts(".row.differs .said")).toEqual(["the note", "nothing"]);
+  });
+
+  test("keeps nothing of a run once its question is edited", async () => {
+    const { page, press, texts } = await openStepper("save-then-load");
+    await press("Last step");
+    await page.getByRole("textbox", { name: "Question" }).fill("1+1");
+    expect((await texts(".difference, .caption, .said, .slider i")).join("")).toBe("");
+  });
+
+  test("on a phone, the side that was hidden is at the current step", async () => {
+    const { page, press } = await openStepper("long-task", { viewport: { width: 320, height: 700 } });
+    await press("Last step");
+    await press("LangGraph");
+    const below = (list) => list.scrollHeight - list.clientHeight - list.scrollTop;
+    expect(await page.locator(".graph .history > div").evaluate(below)).toBeLessThan(2);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(320);
+  });
+
+  test("draws a long node name inside its box", async () => {
+    const { page, rerun } = await openStepper();
+    const graph = page.locator(".side.graph");
+    await type(graph, (await codeIn(graph)).replaceAll('"model"', '"ask_the_model_for_its_next_reply"'));
+    await rerun();
+    const room = (nodes) => nodes.map(({ children: [box, text] }) => box.getBBox().width > text.getBBox().width);
+    expect(await page.locator(".diagram .node").evaluateAll(room)).toEqual([true, true, true, true]);
   });
 
   test("every scenario can be stepped to its end", async () => {

@@ -23,7 +23,9 @@ const functionOf = (ancestors: AnyNode[]) => ancestors.findLast(({ type }) => ty
 function findLoop(program: Program): FunctionNode | undefined {
   let found: FunctionNode | undefined;
   simple(program, {
-    FunctionDeclaration: (node) => void (node.id?.name === FUNCTIONS.manual && (found = node)),
+    FunctionDeclaration(node) {
+      if (node.id?.name === FUNCTIONS.manual) found = node;
+    },
     VariableDeclarator({ id, init }) {
       if (id.type === "Identifier" && id.name === FUNCTIONS.manual && init && "params" in init) found = init;
     },
@@ -71,8 +73,9 @@ const probeLoop: AddProbes = (program, script, edits) => {
       const [open, close] = /^(BlockStatement|SwitchCase|SwitchStatement)$/.test(parent.type) ? [";", ""] : ["{", "}"];
       edits.wrap(node, `${open}__probes.starts(${lineOf(node)}, ${seen});`, ran + close);
     },
-    ArrowFunctionExpression: ({ body, expression }) =>
-      void (expression && edits.wrap(body, `__probes.ran(${lineOf(body)}, (`, "))")),
+    ArrowFunctionExpression({ body, expression }) {
+      if (expression) edits.wrap(body, `__probes.ran(${lineOf(body)}, (`, "))");
+    },
     IfStatement: ({ test, consequent }) => probeTest(test, onlyThrows(consequent)),
     WhileStatement: ({ test }) => probeTest(test),
     DoWhileStatement: ({ test }) => probeTest(test),

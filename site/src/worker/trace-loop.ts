@@ -40,7 +40,7 @@ export function traceLoop(written: Written, execution: Execution, recorder: Reco
   } satisfies Partial<Execution["probes"]>);
 
   return async (model, tools, messages, settings) => {
-    recorder.start("messages", messages, {});
+    recorder.start("", messages, {});
     try {
       const watched = tools.map((each) => recorder.watchTool(each));
       const returned = await written(recorder.watchModel(model, settings), watched, messages);
