@@ -121,6 +121,12 @@ async function testTurns(createAssistant: (...args: unknown[]) => Promise<unknow
     const reply = await asFunction(made, "ask")(userId, question);
 
     const requests = fake.requests.slice(before);
+    if (requests.length === 0) await new Promise((resolve) => setTimeout(resolve));
+    need(
+      fake.requests.length === before + requests.length,
+      `your function returned ${brief(reply)}, and the model was asked only after that. An await is missing.`,
+      `函数先返回了 ${brief(reply)}，之后模型才收到请求，少了 await。`,
+    );
     need(
       requests.length > 0,
       `your function returned ${brief(reply)} before the model that it is given had been asked.`,

@@ -48,6 +48,7 @@ export function brief(value: unknown, length = 80): string {
   if (value instanceof Promise) return "Promise";
   if (value instanceof Error) return `${value.name}(${brief(value.message)})`;
   if (typeof value === "function") return "function";
+  if (Array.isArray(value)) return shorten(`[${value.map((each) => brief(each)).join(", ")}]`, length);
   if (typeof value === "number") return String(value);
   const { lc_serializable: isLangChains, constructor } = Object(value) as { lc_serializable?: boolean };
   if (isLangChains !== undefined) return constructor.name;

@@ -105,7 +105,7 @@ export async function checkOrderTest(answer: unknown): Promise<Words> {
     ).with(evidence);
   }
   need(
-    /order\(|"count"/.test(stored),
+    stored.includes("count"),
     "the snapshot does not show the call. Take it of all the messages.",
     "快照里看不到那次调用。请对完整的消息数组做快照。",
   );

@@ -40,12 +40,14 @@ function causeOfMessage(pair: Pair, expected: Said | undefined, got: Said | unde
     };
   }
   if (got?.type === "tool" && typeof got.content !== "string" && !Array.isArray(got.content)) {
-    return {
-      en: "a result's content must be a string. Use String(…).",
-      zh: "结果的 content 必须是字符串，请用 String(…) 转换。",
-    };
+    // String(…) would make any other object "[object Object]".
+    const how =
+      got.content instanceof Error || typeof got.content === "number"
+        ? { en: " Use String(…).", zh: "请用 String(…) 转换。" }
+        : inBoth("");
+    return { en: `a result's content must be a string.${how.en}`, zh: `结果的 content 必须是字符串。${how.zh}` };
   }
-  if (call && pair.learner.gotOnlyArguments && got?.callId !== expected!.callId) {
+  if (call && pair.learner.gotOnlyArguments && got && !got.type) {
     return {
       en: "a tool got only the arguments, so its result has no id. Give invoke the whole call.",
       zh: "工具只收到了参数，所以结果不带编号。请把整个 call 交给 invoke。",

@@ -144,6 +144,12 @@ export function requireSameRun(pair: Pair): void {
       "the model had answered, with no calls, and your code asked it again.",
       "模型已经给出回答，没有再要工具，代码却又请求了一次。",
     );
+    const unasked = got.runs.find(({ call }) => !expected.runs.some((run) => run.call === call))?.call;
+    need(
+      !unasked,
+      `your code ran ${unasked}, which the latest reply did not ask for.`,
+      `代码运行了 ${unasked}，可最新的回复并没有要它。`,
+    );
     requireSameMessages(pair, listOf(expected)!, list, where);
     requireSameRuns(pair, expected, got);
   }
