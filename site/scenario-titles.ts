@@ -4,6 +4,7 @@ import type { Words } from "../course/language.ts";
 export const SCENARIO_TITLES: Record<string, Words> = {
   article: { en: "The article: 3×2 and 11+4", zh: "原文的问题" },
   chain: { en: "One call needs another's result", zh: "后一个调用依赖前一个" },
+  "text-and-call": { en: "Text and a call in one reply", zh: "一条回复里既有文字又有调用" },
   "second-turn": { en: "The user asks again", zh: "用户接着追问" },
   "swapped-ids": { en: "One tool, called twice", zh: "同一个工具调用两次" },
   "dropped-reasoning": { en: "The model needs its reasoning back", zh: "模型需要之前的思考内容" },
@@ -26,6 +27,7 @@ export const SCENARIOS_IN_CHINESE: Record<string, string> = {
   "second-turn": `用户追问的 Now double it 是“再翻一倍”。${SAID}`,
   "swapped-ids": "问题是：“哈尔滨（Harbin）和三亚（Sanya）各有多少度？”工具 temperature 用来查气温。",
   "dropped-reasoning": `问题是：“7 乘 6，再加上一个你自己选的数。”模型在思考里写下“我要加 8”；思考内容丢了，它就只能说“我不记得选的是哪个数了”。${SAID}`,
+  "text-and-call": `模型一边说 Let me work that out（“我来算一下”），一边提出调用。${SAID}`,
   "never-stops": "问题是：“一直数下去。”",
   "tool-throws": `问题是：“把报告取来。”工具抛出的 The archive is closed 是“档案室关门了”，Please fix your mistakes 是“请改正你的错误”。${SAID}`,
   "unknown-tool": `模型先要了不存在的工具 times，not found 就是“没有找到”。${SAID}`,

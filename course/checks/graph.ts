@@ -45,12 +45,13 @@ async function runWatchingUpdates(graph: Graph, messages: BaseMessage[]): Promis
   let careless: string | undefined;
   let hasty: string | undefined;
   const handler = BaseCallbackHandler.fromMethods({
-    handleChainStart(_chain, _input, id, _parent, tags = [], metadata = {}) {
+    handleChainStart(_chain, input, id, _parent, tags = [], metadata = {}) {
       if (tags.some((tag) => tag.startsWith("graph:step:"))) nodes.set(id, metadata.langgraph_node as string);
+      // An update is the input of the step that writes it. The node itself may fail before it ends.
+      if ([input?.messages].flat().some((each) => each instanceof Promise)) hasty ??= metadata.langgraph_node as string;
     },
     handleChainEnd(update, id) {
       if ([update, update?.output].flat().some((each) => BaseMessage.isInstance(each))) careless ??= nodes.get(id);
-      if ([update?.messages].flat().some((each) => each instanceof Promise)) hasty ??= nodes.get(id);
     },
   });
   const callbacks = [Object.assign(handler, { awaitHandlers: true })];

@@ -9,7 +9,8 @@ const beTheModel = (question: string) => `npx deepseek-tool-loop ask "${question
 
 const ENGLISH = {
   unknown: 'The practice model understands only arithmetic on whole numbers, such as "(12+30)*2".',
-  lacking: (tool: string) => `The practice model needs a tool named ${tool} for this question. Write one, as in lesson 1, and add it to your tools.`,
+  lacking: (tool: string) =>
+    `The practice model needs a tool named ${tool} for this question. Write one, as in lesson 1, and add it to your tools.`,
   instead: ` You can be the model yourself (${beTheModel("a question")}), or set DEEPSEEK_API_KEY.`,
   forbidden: "I may not use a tool, and I do no arithmetic myself.",
   failed: (tool: string) => `I cannot answer, because ${tool} gave: `,
