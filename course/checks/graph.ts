@@ -43,12 +43,9 @@ async function requireGraph(built: unknown): Promise<Graph> {
 async function runWatchingUpdates(graph: Graph, messages: BaseMessage[]): Promise<unknown> {
   const nodes = new Map<string, string>();
   let careless: string | undefined;
-  let hasty: string | undefined;
   const handler = BaseCallbackHandler.fromMethods({
-    handleChainStart(_chain, input, id, _parent, tags = [], metadata = {}) {
+    handleChainStart(_chain, _input, id, _parent, tags = [], metadata = {}) {
       if (tags.some((tag) => tag.startsWith("graph:step:"))) nodes.set(id, metadata.langgraph_node as string);
-      // An update is the input of the step that writes it. The node itself may fail before it ends.
-      if ([input?.messages].flat().some((each) => each instanceof Promise)) hasty ??= metadata.langgraph_node as string;
     },
     handleChainEnd(update, id) {
       if ([update, update?.output].flat().some((each) => BaseMessage.isInstance(each))) careless ??= nodes.get(id);
@@ -60,11 +57,6 @@ async function runWatchingUpdates(graph: Graph, messages: BaseMessage[]): Promis
       !careless,
       `the node "${careless}" returns a bare message. An update has the shape of the state: { messages: [reply] }.`,
       `节点 "${careless}" 直接返回了消息。更新必须和状态长得一样：{ messages: [reply] }。`,
-    );
-    need(
-      !hasty,
-      `the node "${hasty}" returns a Promise where a message belongs. An await is missing.`,
-      `节点 "${hasty}" 在该放消息的地方放了 Promise，少了 await。`,
     );
   };
   const state = await graph

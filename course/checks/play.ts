@@ -4,7 +4,7 @@ import type { StructuredToolInterface } from "@langchain/core/tools";
 import { SafeChatDeepSeek } from "deepseek-tool-loop";
 import { startFakeDeepSeek } from "deepseek-tool-loop/testing";
 import { type Conversation, describeCall, freshTools, openingOf, scriptOf } from "./conversations.ts";
-import { watchInvoke } from "./watch.ts";
+import { WatchedPromise, watchInvoke } from "./watch.ts";
 
 export type Loop = (
   llm: SafeChatDeepSeek,
@@ -59,6 +59,7 @@ export async function play(loop: Loop, conversation: Conversation): Promise<Play
   const toolErrors: unknown[] = [];
   const pending = { model: 0, tool: 0 };
   let [runs, slowRuns, invocations, gotOnlyArguments, isOver] = [[] as Run[], 0, 0, false, false];
+  let reply: WatchedPromise | undefined;
   let unawaited: Played["unawaited"];
   let end!: () => void;
   const ended = new Promise<void>((resolve) => (end = resolve));
@@ -67,6 +68,7 @@ export async function play(loop: Loop, conversation: Conversation): Promise<Play
     if (isOver) return;
     moments.push(moment);
     runs = [];
+    if (reply?.isAwaited === false) unawaited ??= "model";
     unawaited ??= (["model", "tool"] as const).find((what) => pending[what] > 0);
     // A loop that would go on for ever is left waiting.
     isOver = moment.type !== "asks" || moments.length > script.length;
@@ -86,7 +88,7 @@ export async function play(loop: Loop, conversation: Conversation): Promise<Play
   const callbacks = [{ awaitHandlers: true, handleChatModelStart }];
   const model = watchInvoke(new SafeChatDeepSeek({ ...fake.settings, retryDelay: 0, callbacks }), (input, invoke) => {
     note({ type: "asks", messages: [input].flat(), runs });
-    return awaiting("model", invoke);
+    return (reply = new WatchedPromise((resolve) => resolve(awaiting("model", invoke))));
   });
 
   const tools = freshTools((call) => {

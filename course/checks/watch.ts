@@ -10,9 +10,23 @@ export function watchInvoke<T extends object>(
     invoke(input: unknown, config: unknown) {
       const running = around(input, () => invoke.call(watched, input, config));
       // The learner may have left out an await, which must not end the process.
-      running.catch(() => {});
+      void Promise.prototype.then.call(running, undefined, () => {});
       return running;
     },
     ...(bindTools && { bindTools: (...args: unknown[]) => watchInvoke(bindTools.apply(watched, args), around) }),
   });
+}
+
+/** A promise that knows whether anything has waited for it. `await` calls `then` only on a subclass. */
+export class WatchedPromise extends Promise<unknown> {
+  isAwaited = false;
+
+  // oxlint-disable-next-line unicorn/no-thenable -- It is a promise.
+  override then<A = unknown, B = never>(
+    onValue?: ((value: unknown) => A | PromiseLike<A>) | null,
+    onError?: ((error: unknown) => B | PromiseLike<B>) | null,
+  ): Promise<A | B> {
+    this.isAwaited = true;
+    return super.then(onValue, onError);
+  }
 }
