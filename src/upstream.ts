@@ -56,12 +56,13 @@ export function hideAbortFromWrapper<Config extends { signal: AbortSignal }>(giv
       },
     ),
   };
-  signal.addEventListener = (type: string, added: () => void, options?: { once?: boolean }) => {
+  const noteListener = (type: string, added: () => void, options?: { once?: boolean }) => {
     Reflect.deleteProperty(signal, "addEventListener");
     signal.addEventListener(type, added, options);
     if (options?.once) listener = added;
     queueMicrotask(() => (listener = undefined));
   };
+  Object.assign(signal, { addEventListener: noteListener });
   return hiding;
 }
 
