@@ -5,7 +5,7 @@ import { runTool } from "./run-tool.js";
 import { defineLoop } from "./with-run.js";
 
 /** The plain loop with guards: ask the model, run what it asks for, send the results back. */
-export const runManual = /* @__PURE__ */ defineLoop("runManual", async (run, messages) => {
+export const runManual = defineLoop("runManual", async (run, messages) => {
   for (let round = 1; ; round++) {
     const reply = await askModel(run, messages);
     messages.push(reply);

@@ -10,7 +10,7 @@ const compile = () => buildGraph(stateShape()).compile({ checkpointer: false });
 let graph: ReturnType<typeof compile> | undefined;
 
 /** One run of the graph, with the options and the result of `runManual`. It stores nothing, so it cannot pause. */
-export const runGraph = /* @__PURE__ */ defineLoop("runGraph", async (run, messages) => {
+export const runGraph = defineLoop("runGraph", async (run, messages) => {
   let latest: State | undefined;
   const onState = (state: State) => (latest = state);
   const graphRun = { ...run, thread: {}, onState, ownConfig: run.config };
