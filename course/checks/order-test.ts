@@ -18,12 +18,17 @@ const CONFIRMED = "Confirmed as order";
 function failsWhenRunAgain(failure: FailedExpectation, stored: string, stamp: { id: string; time: string }): Mistake {
   const unmasked = [
     ...(stored.includes(stamp.id)
-      ? [{ en: " The order's id changes, and has no mask.", zh: "订单号每次都在变，却没有被遮住。" }]
+      ? [{ en: " The order's id changes, and no mask hides it.", zh: "订单号每次都在变，却没有被遮住。" }]
       : []),
     ...(stored.includes(stamp.time)
-      ? [{ en: " The time changes, and has no mask.", zh: "时间每次都在变，却没有被遮住。" }]
+      ? [{ en: " The time changes, and no mask hides it.", zh: "时间每次都在变，却没有被遮住。" }]
       : []),
   ];
+  if (unmasked.length > 0)
+    unmasked.push({
+      en: " This result is plain text, so a mask by key does not match in it.",
+      zh: "这个结果是普通文本，按键名的遮罩对它不起作用。",
+    });
   const mistake = new Mistake(
     `the test passes once, and fails on its second run.${unmasked.map(({ en }) => en).join("")}`,
     `测试第一次通过，第二次就失败了。${unmasked.map(({ zh }) => zh).join("")}`,

@@ -70,8 +70,9 @@ async function testCase(runCall: (tools: StructuredToolInterface[], call: ToolCa
   }
 
   if (outcome.status === "rejected") {
-    // The cases before this one had no capitals, and passed.
+    // The cases before this one had no capitals, and passed. With one tool, its place in the list is not the cause.
     const hint = runs.length === 0 &&
+      names.length === 1 &&
       /[A-Z]/.test(call.name) && {
         en: `${call.name} is among the tools, with its capitals, and it did not run.`,
         zh: `工具里有 ${call.name}（注意其中的大写字母），但它没有运行。`,

@@ -67,6 +67,11 @@ function checkDescription(subtract: StructuredToolInterface): Argument[] {
   const { properties = {}, required = [] } = parameters as Schema;
   const names = Object.keys(properties);
   need(
+    names.length > 0,
+    "the model sees no argument in the schema. It must be a z.object({ … }) with two keys.",
+    "模型在 schema 里看不到任何参数。它应该是一个带两个键的 z.object({ … })。",
+  );
+  need(
     names.length === 2,
     `the schema must have two arguments, and it has ${names.length}.`,
     `schema 应该有两个参数，现在有 ${names.length} 个。`,

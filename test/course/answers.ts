@@ -52,6 +52,10 @@ export const ANSWERS = {
         ["call.name)", "call.name.toLowerCase())"],
         /priceList is among the tools, with its capitals/,
       ],
+      "a throw at the first tool that does not match": [
+        [/tools\.find.*/, "tools[0].name === call.name ? tools[0] : undefined;"],
+        /^(?![^]*capitals)[^]*smallest case/,
+      ],
       "always the first tool": [[/tools\.find.*/, "tools[0];"], /call names \w+, and your code ran \w+/],
       "no error for an unknown name": [
         [/if \(!selected\).*/, ""],
@@ -298,7 +302,10 @@ export const ANSWERS = {
       "a constant": ['const testOrder = (order, expect) => expect("212").toMatchSnapshot();', /had not run/],
       "no await": [["await runManual", "runManual"], /had not run.\nYour snapshot:\nundefined/],
       "no mask": [[/expect.addSnapshotSerializer.*/, ""], /second run/],
-      "one mask of two": [['"uuid", ', ""], /second run. The order's id changes, and has no mask.\n/],
+      "one mask of two": [
+        ['"uuid", ', ""],
+        /second run. The order's id changes, and no mask hides it. This result is plain text/,
+      ],
       "a mask over every number": [['"time"]', '"time", /\\d+ yuan/]'], /wrong total.*Mask only what changes/],
       "a snapshot of the answer": [["expect(messages)", "expect(messages.at(-1))"], /result is not in the snapshot/],
       "no snapshot": [["toMatchSnapshot()", "toHaveLength(4)"], /takes no snapshot/],

@@ -161,6 +161,16 @@ export const GRAPH_EDITS = {
     parts: ["messages 2"],
     caption: /has 1 call. The conditional edge leads to END/,
   },
+  "a condition that names no node": {
+    changes: [['toolsCondition, ["tools", END]', '() => "runTools"']],
+    parts: ["messages 2"],
+    caption: /returns "runTools". No node has that name/,
+  },
+  "a mistyped key of the state": {
+    changes: [["({ messages: [await", "({ message: [await"]],
+    parts: ["messages 1"],
+    caption: /last message is not a reply. The conditional edge leads to END/,
+  },
   "a node that only logs": {
     changes: [
       [

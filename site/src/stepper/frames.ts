@@ -41,6 +41,8 @@ export interface Frame {
   status?: number;
   /** How many calls the server's latest reply has, if there is one. */
   replyCalls?: number | undefined;
+  /** The name that a conditional edge returned, if no node has it. */
+  unknownTarget?: string | undefined;
   test?: { text: string; isTrue: boolean };
   /** For a frame about a tool. */
   call?: string;

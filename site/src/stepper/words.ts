@@ -12,6 +12,8 @@ const lastReply = ({ replyCalls: calls }: Frame) =>
 const lastReplyInChinese = ({ replyCalls: calls }: Frame) =>
   calls === undefined ? "" : `最近的回复里${calls ? `有 ${calls} 个` : "没有"}调用。`;
 
+const endsWithReply = ({ messages }: Frame) => messages.at(-1)?.role === "assistant";
+
 type Captions = Record<Exclude<Frame["kind"], "end">, (frame: Frame) => string>;
 
 const ENGLISH = {
@@ -82,7 +84,11 @@ const ENGLISH = {
       `The array changes from place ${newFrom} on. It now holds ${count(messages.length, "item")}.`,
     returns: ({ messages }) => `Returns another array, of ${count(messages.length, "item")}.`,
     test: (frame) => `${lastReply(frame)}${frame.test!.text} is ${frame.test!.isTrue}.`,
-    branch: (frame) => `${lastReply(frame)}The conditional edge leads to ${nameOf(frame.edge!.target)}.`,
+    branch: (frame) =>
+      (endsWithReply(frame) ? lastReply(frame) : "The state's last message is not a reply. ") +
+      (frame.unknownTarget
+        ? `The conditional edge returns "${frame.unknownTarget}". No node has that name, so the run ends.`
+        : `The conditional edge leads to ${nameOf(frame.edge!.target)}.`),
     edge: ({ edge }) => `The edge leads from ${edge!.source} to ${nameOf(edge!.target)}.`,
     move: ({ edge }) => `After ${edge!.source}, the run goes to ${nameOf(edge!.target)}.`,
     idle: ({ node }) => `The node ${node} has finished, and the messages are as they were.`,
@@ -168,7 +174,11 @@ const CHINESE: StepperWords = {
     change: ({ messages, newFrom }) => `数组从 ${newFrom} 号位置起变了，现在有 ${messages.length} 项。`,
     returns: ({ messages }) => `返回的是另一个数组，有 ${messages.length} 项。`,
     test: (frame) => `${lastReplyInChinese(frame)}条件 ${frame.test!.text} ${frame.test!.isTrue ? "成立" : "不成立"}。`,
-    branch: (frame) => `${lastReplyInChinese(frame)}条件边通向 ${nameOf(frame.edge!.target)}。`,
+    branch: (frame) =>
+      (endsWithReply(frame) ? lastReplyInChinese(frame) : "状态里的最后一条消息不是模型的回复。") +
+      (frame.unknownTarget
+        ? `条件边返回了 "${frame.unknownTarget}"，可是没有叫这个名字的节点，所以运行结束。`
+        : `条件边通向 ${nameOf(frame.edge!.target)}。`),
     edge: ({ edge }) => `沿着边从 ${edge!.source} 走到 ${nameOf(edge!.target)}。`,
     move: ({ edge }) => `${edge!.source} 之后，运行到了 ${nameOf(edge!.target)}。`,
     idle: ({ node }) => `节点 ${node} 运行完了，消息没有任何变化。`,

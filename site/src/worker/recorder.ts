@@ -115,7 +115,10 @@ export class Recorder {
     });
   }
 
-  finish({ ending, toolRuns }: Side): Trace {
+  finish({ ending: given, toolRuns }: Side): Trace {
+    // The error also says how to repair a saved history. That is the wrong advice for the loop which wrote it.
+    const [problem] = given.code === "invalid_history" ? (given.problems ?? []) : [];
+    const ending = problem ? { ...given, text: `messages[${problem.index}]: ${problem.message}` } : given;
     this.stop();
     const frames = [...this.frames, this.frameOf("end", {})];
     return { frames, exchanges: this.exchanges, ending, toolRuns, graph: this.graph, lost: this.lost };

@@ -17,6 +17,23 @@ interface Graph {
 class Declarations {
   readonly all: { line: number; method: string; args: unknown[] }[] = [];
 
+  /** What the latest conditional edge without a map of targets returned. */
+  chosen: unknown;
+
+  add(line: number, method: string, args: unknown[]): unknown[] {
+    this.all.push({ line, method, args });
+    const [source, route, targets] = args;
+    if (method !== "addConditionalEdges" || typeof route !== "function" || targets) return args;
+    return [source, async (...given: unknown[]) => (this.chosen = await route(...given))];
+  }
+
+  /** LangGraph ends the run, with no error, when an edge returns a name that no node has. */
+  takeUnknownTarget(): string | undefined {
+    const { chosen } = this;
+    this.chosen = undefined;
+    return typeof chosen === "string" && chosen !== END && !this.lineOf("addNode", chosen) ? chosen : undefined;
+  }
+
   lineOf(method: string, ...names: string[]): number | undefined {
     return this.all.findLast((each) => each.method === method && names.every((name, at) => each.args[at] === name))
       ?.line;
@@ -76,7 +93,12 @@ class Walk {
         declarations.lineOf("addConditionalEdges", source),
       ];
       const kind = plain ? "edge" : conditional ? "branch" : "move";
-      recorder.add(kind, { node: undefined, line: plain ?? conditional, edge: { source, target } });
+      recorder.add(kind, {
+        node: undefined,
+        line: plain ?? conditional,
+        edge: { source, target },
+        unknownTarget: declarations.takeUnknownTarget(),
+      });
     }
     Object.assign(this, { step, nodes: [target], messagesAtEntry: recorder.messages });
     recorder.place = { node: target, line: declarations.lineOf("addNode", target) };
@@ -107,7 +129,7 @@ async function runGraph(graph: Graph, messages: unknown[], walk: Walk): Promise<
 /** The learner's graph, with each of its steps told to the recorder. */
 export function traceGraph(written: Written, execution: Execution, recorder: Recorder): Loop {
   const declarations = new Declarations();
-  execution.probes.declares = (line, method, args) => (declarations.all.push({ line, method, args }), args);
+  execution.probes.declares = (line, method, args) => declarations.add(line, method, args);
 
   return async (model, tools, messages, settings) => {
     recorder.start("state.messages", messages, { node: START });
