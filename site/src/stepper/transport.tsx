@@ -1,4 +1,4 @@
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 import { Icon } from "../icon.tsx";
 import { useStepperWords } from "./words.ts";
 
@@ -26,7 +26,8 @@ export function Transport({ count, at, differsAt, isPlaying, setPlaying, setAt }
     return () => clearTimeout(timer);
   }, [isPlaying, at, count]);
 
-  useEffect(() => {
+  // useEffect runs a frame later, so a quick second key press would still start from the step before.
+  useLayoutEffect(() => {
     const onKey = ({ key, target, altKey, metaKey }: KeyboardEvent) => {
       if (altKey || metaKey || (target as Element).closest("input, select, pre, .editor")) return;
       if (key === "ArrowLeft" || key === "ArrowRight") goTo(key === "ArrowLeft" ? at - 1 : at + 1);
