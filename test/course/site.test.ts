@@ -388,5 +388,6 @@ describe("the stepper", () => {
       serving.child.kill();
       await serving;
     }
-  });
+    // It builds the site again.
+  }, 300_000);
 });
