@@ -37,32 +37,26 @@ export function callFunction(tool: object, args: unknown, run: CallbackManagerFo
 // for the function. At an abort it rejects, and throws away whatever the function returns later.
 
 /** Hides the abort from that wrapper. The function still hears it, through its copy of the config. */
-export function hideAbortFromWrapper<Config extends { signal: AbortSignal }>(given: Config) {
-  const { signal } = given;
+export function hideAbortFromWrapper<Config extends { signal: AbortSignal }>(config: Config) {
+  const { signal } = config;
+  const hiding = { isHidden: false, config };
   let listener: (() => void) | undefined;
-  const hiding = {
-    isHidden: false,
-    config: new Proxy(
-      { ...given },
-      {
-        ownKeys(config) {
-          if (listener) {
-            signal.removeEventListener("abort", listener);
-            hiding.isHidden = true;
-            queueMicrotask(() => (config.signal = NEVER_ABORTED));
-          }
-          return Reflect.ownKeys(config);
-        },
-      },
-    ),
-  };
-  const noteListener = (type: string, added: () => void, options?: { once?: boolean }) => {
+  signal.addEventListener = (type: string, added: () => void, options?: { once?: boolean } | boolean) => {
     Reflect.deleteProperty(signal, "addEventListener");
     signal.addEventListener(type, added, options);
-    if (options?.once) listener = added;
-    queueMicrotask(() => (listener = undefined));
+    if (typeof options === "object" && options.once) listener = added;
+    void Promise.resolve().then(() => (listener = undefined));
   };
-  Object.assign(signal, { addEventListener: noteListener });
+  // Only a copy reads this key. It is the last one, so the copy has the real signal by then.
+  Object.defineProperty(config, "copied", {
+    enumerable: true,
+    get() {
+      if (!listener) return;
+      signal.removeEventListener("abort", listener);
+      hiding.isHidden = true;
+      config.signal = NEVER_ABORTED;
+    },
+  });
   return hiding;
 }
 

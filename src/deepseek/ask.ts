@@ -64,8 +64,7 @@ function plan(model: Model, messages: BaseMessage[], options: Fields, listening:
   };
   const own = asRecord(options.options) as { timeout?: number; maxRetries?: number };
   return {
-    ...listening,
-    post: { ...http, apiKey: model.apiKey as string, body },
+    post: { apiKey: model.apiKey as string, body, ...http },
     history,
     aliases,
     requiredCall: relaxed ?? ((asksForStructuredOutput(options) && chosenTool(params)) || undefined),
@@ -76,5 +75,6 @@ function plan(model: Model, messages: BaseMessage[], options: Fields, listening:
     maxRetries: (options.maxRetries as number | undefined) ?? own.maxRetries ?? model.maxRetries,
     retryDelay: model.retryDelay,
     onFailedAttempt: model.onFailedAttempt,
+    ...listening,
   };
 }

@@ -32,7 +32,7 @@ export class CallList {
 
   start(call: RawCall, index?: unknown): RawCall {
     const position = typeof index === "number" ? index : (this.calls.at(-1)?.position ?? 0);
-    const started = { ...call, position };
+    const started = { position, ...call };
     this.calls.splice(this.calls.findLastIndex((each) => each.position <= position) + 1, 0, started);
     this.byIndex.set(index, started).set(undefined, started);
     return started;

@@ -102,7 +102,8 @@ export class Reply {
 
     // A closing "stop" must not hide an earlier "length".
     // OpenRouter calls a cut call "tool_calls", and gives its provider's reason beside that.
-    const reason = isCut(asString(choice.native_finish_reason)) ? "length" : asString(choice.finish_reason);
+    const { native_finish_reason: native, finish_reason: given } = choice;
+    const reason = typeof native === "string" && isCut(native) ? "length" : asString(given);
     if (reason && (!this.finishReason || isFinished(this.finishReason))) this.finishReason = reason;
   }
 

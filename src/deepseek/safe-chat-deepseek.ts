@@ -109,7 +109,7 @@ export class SafeChatDeepSeek extends ChatDeepSeek {
     options?: this["ParsedCallOptions"],
     extra?: { streaming?: boolean },
   ): ReturnType<ChatDeepSeek["invocationParams"]> {
-    const params = super.invocationParams({ ...options, tools: undefined } as typeof options, extra);
+    const params = super.invocationParams(Object.assign({}, options, { tools: undefined }), extra);
     completeParams(params as RequestSettings, this, (options ?? {}) as Fields);
     return params;
   }

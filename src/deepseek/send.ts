@@ -65,7 +65,7 @@ async function receive({ timeout, signal }: Exchange, post: Exchange["post"], re
   signal?.throwIfAborted();
   const controller = new AbortController();
   try {
-    const ending = await withinTime(postCompletion({ ...post, signal: controller.signal }, reader), timeout, signal);
+    const ending = await withinTime(postCompletion({ signal: controller.signal, ...post }, reader), timeout, signal);
     if (ending === TIMED_OUT) {
       throw new ToolLoopError("timeout", `No whole reply came within ${timeout} ms. Try again, or raise timeout.`);
     }

@@ -34,7 +34,7 @@ export async function postCompletion(post: Post, receiver: Receiver): Promise<vo
 
   // As a string, which is what mocks, and a fetch written for the OpenAI client, expect.
   const text = typeof body === "string" ? body : body.text();
-  const request = { ...init, method: "POST", redirect: "manual" as const, headers, body: text, signal };
+  const request = { method: "POST", redirect: "manual" as const, headers, body: text, signal, ...init };
   await readResponse(await (post.fetch ?? fetch)(url.href, request), receiver, signal);
 }
 

@@ -1,4 +1,4 @@
-import { type BaseMessage, SystemMessage } from "@langchain/core/messages";
+import type { BaseMessage } from "@langchain/core/messages";
 import { pickRunnableConfigKeys } from "@langchain/core/runnables";
 import type { ModelEvent } from "../deepseek/reply.js";
 import { toMessage } from "../messages/build.js";
@@ -8,13 +8,12 @@ import { unlessAborted } from "../support/abort.js";
 import { type RunConfig, abortError, callOption } from "../tools/guard.js";
 import { emitTokens, modelFailure, withFreshIds } from "./checked-model.js";
 import type { Run } from "./create-run.js";
-import { isSystemPrompt } from "./options.js";
+import { isSystemPrompt, toSystemMessage } from "./options.js";
 
 /** Step 2: the model's next reply, finished and with usable ids, or a ToolLoopError. */
 export async function askModel(run: Run, messages: BaseMessage[]): Promise<BaseMessage> {
   const { config, emit } = run;
-  const prompt = typeof run.system === "function" ? await askForPrompt(run, run.system) : run.system;
-  const system = typeof prompt !== "string" ? prompt : prompt ? new SystemMessage(prompt) : undefined;
+  const system = typeof run.system === "function" ? await askForPrompt(run, run.system) : run.system;
   const sendable = withoutFiltered(messages);
   const prepared = run.prepare ? await callOption(run, "prepare", () => prepare(run, sendable, system)) : sendable;
   const request = system ? [system, ...prepared] : [...prepared];
@@ -25,7 +24,7 @@ export async function askModel(run: Run, messages: BaseMessage[]): Promise<BaseM
   try {
     config.signal?.throwIfAborted();
     // A graph's `executionInfo` is new in each step, and would reach the key of the model's cache.
-    const options = { ...pickRunnableConfigKeys(config), executionInfo: null, asking: { onEvent, failures: [] } };
+    const options = { executionInfo: null, asking: { onEvent, failures: [] }, ...pickRunnableConfigKeys(config) };
     reply = withFreshIds(await unlessAborted(run.model.invoke(request, options), config.signal), messages);
   } catch (error) {
     throw config.signal?.aborted ? abortError(run) : modelFailure(error);
@@ -45,7 +44,7 @@ function askForPrompt(run: Run, system: (config: RunConfig) => unknown) {
   return callOption(run, "system", async () => {
     const prompt = await system(run.config);
     if (!isSystemPrompt(prompt)) throw new TypeError("it must return a string or a SystemMessage.");
-    return prompt;
+    return toSystemMessage(prompt);
   });
 }
 

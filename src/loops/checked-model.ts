@@ -70,7 +70,7 @@ class CheckedModel extends Runnable<BaseMessage[], BaseMessage, AskOptions> {
     }
     try {
       if (this.isSafe)
-        return await this.model.invoke(messages, { ...config, onEvent, keepInvalidCalls: true } as object);
+        return await this.model.invoke(messages, { onEvent, keepInvalidCalls: true, ...config } as object);
       const request = messages.map(withSendableCalls);
       return checkReply(await (onEvent ? this.read(request, config, onEvent) : this.model.invoke(request, config)));
     } catch (error) {

@@ -4,12 +4,13 @@ import { ToolLoopError, invalidOptions, requireCount } from "../errors.js";
 import { isRecord } from "../support/json.js";
 import { type Guard, type RunConfig, createGuard, isTool } from "../tools/guard.js";
 import { type BoundModel, bindModel } from "./checked-model.js";
-import type { LoopOptions } from "./options.js";
+import { type LoopOptions, toSystemMessage } from "./options.js";
 import { type AnswerTool, answerTool } from "./typed-answer.js";
 
 /** The checked options of one run, which every step takes first. */
-export interface Run extends Guard, Pick<LoopOptions, "system" | "contextSchema" | "prepare" | "stopWhen"> {
+export interface Run extends Guard, Pick<LoopOptions, "contextSchema" | "prepare" | "stopWhen"> {
   model: BoundModel;
+  system: BaseMessage | ((config: RunConfig) => unknown) | undefined;
   /** With the option `output`: the tool through which the model gives the value. */
   output: AnswerTool | undefined;
   maxRounds: number;
@@ -25,16 +26,17 @@ export function createRun(options: LoopOptions, config: RunConfig): Run {
   const offered = [...checkedTools(options), ...(answer ? [answer] : [])];
   const tools = offered.filter(isTool);
   requireToolNames(tools.map(({ name }) => name));
+  const guard = createGuard(options, tools, config);
   return {
-    ...createGuard(options, tools, config),
     model: bindModel(options.model, offered),
-    system,
+    system: typeof system === "function" ? system : toSystemMessage(system),
     contextSchema,
     prepare,
     stopWhen,
     output: answer,
     maxRounds,
     stops: new WeakMap(),
+    ...guard,
   };
 }
 

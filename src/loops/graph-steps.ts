@@ -2,7 +2,7 @@
 import { AIMessage, type BaseMessage, RemoveMessage, type ToolCall, type ToolMessage } from "@langchain/core/messages";
 import { Command, type LangGraphRunnableConfig, isCommand, isGraphBubbleUp } from "@langchain/langgraph";
 import { ToolLoopError, isPause } from "../errors.js";
-import { isReminder, latestRound, markFiltered, withCallsClosed, withResultId } from "../messages/history.js";
+import { isReminder, latestRound, markFiltered, setResultId, withCallsClosed } from "../messages/history.js";
 import { type Fields, asRecord } from "../support/json.js";
 import { applyLateVerdict, awaitsVerdict, checkerOfPlan, draftPlan } from "../threads/approval.js";
 import { type CallLog, openCallLog } from "../threads/call-log.js";
@@ -97,7 +97,7 @@ async function closeOpenCalls(run: GraphRun, state: State) {
     if (!outcome) continue;
     const followed = isCommand(outcome) ? await followCommand(run, call, outcome, writes) : { result: outcome };
     const { messages = [], ...update } = followed.update ?? {};
-    found.push(withResultId(followed.result, reply), ...messages);
+    found.push(setResultId(followed.result, reply), ...messages);
     if (followed.update) updates.push(update);
   }
   const index = state.messages.indexOf(reply!) + 1;
@@ -166,7 +166,7 @@ function guardBatch(run: GraphRun, state: State, reply: BaseMessage, batch: Plan
       if (run.config.configurable?.checkpoint_ns.includes("|")) return followed.forParent;
       throw new ToolLoopError("interrupted", "A tool returned a Command for the parent graph, but there is none.");
     }
-    const result = withResultId(forThread(message), reply);
+    const result = setResultId(forThread(message), reply);
     if (!followed?.update) return result;
     // The result comes last, so that the rest is not taken for a new question. The model node moves it up to its call.
     return new Command({

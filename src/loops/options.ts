@@ -115,7 +115,12 @@ export interface RunResult<Output = unknown> {
 /** For each option: what it must be, and the test of that. Those that `createRun` reads closely pass here. */
 export type OptionRules = Record<string, [expected: string, test: (value: unknown) => boolean]>;
 
-export const isSystemPrompt = (value: unknown) => typeof value === "string" || SystemMessage.isInstance(value);
+export const isSystemPrompt = (value: unknown): value is SystemPrompt =>
+  typeof value === "string" || SystemMessage.isInstance(value);
+
+/** An empty text stands for no prompt. */
+export const toSystemMessage = (prompt: SystemPrompt | undefined) =>
+  typeof prompt !== "string" ? prompt : prompt ? new SystemMessage(prompt) : undefined;
 
 export const ANYTHING: OptionRules[string] = ["", () => true];
 const FUNCTION: OptionRules[string] = ["a function", (value) => typeof value === "function"];

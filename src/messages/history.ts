@@ -6,6 +6,7 @@ import {
   mergeUsageMetadata,
 } from "@langchain/core/messages";
 import type { ToolLoopError } from "../errors.js";
+import { setMessageId } from "../upstream.js";
 import { copyMessage } from "./build.js";
 import { checkTurns } from "./check.js";
 import { ANSWER_TOOL, MODEL_TEXTS } from "./model-texts.js";
@@ -79,7 +80,7 @@ export function withCallsClosed(messages: BaseMessage[]): BaseMessage[] {
   let reply: BaseMessage | undefined;
   return repairMessages(messages).messages.map((message) => {
     if (message.type === "ai") reply = message;
-    return message.id ? message : withResultId(message as ToolMessage, reply);
+    return message.id ? message : setResultId(message as ToolMessage, reply);
   });
 }
 
@@ -92,5 +93,7 @@ function resultsFollow(message: BaseMessage, messages: BaseMessage[], index: num
 }
 
 /** A result's message id is the same in every run, so a result that is written twice is stored once. */
-export const withResultId = (result: ToolMessage, reply: BaseMessage | undefined) =>
-  copyMessage(result, { id: `${reply?.id}:${result.tool_call_id}` });
+export function setResultId(result: ToolMessage, reply: BaseMessage | undefined): ToolMessage {
+  setMessageId(result, `${reply?.id}:${result.tool_call_id}`);
+  return result;
+}

@@ -25,22 +25,27 @@ const LONGEST_TIMER = 2 ** 31 - 1;
 export const TIMED_OUT = Symbol("timed out");
 
 /** Settles as `promise` does, or gives TIMED_OUT, or rejects with the signal's reason: whichever comes first. */
-export async function withinTime<T>(promise: Promise<T>, timeout: number, signal?: AbortSignal) {
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  const late = new Promise<typeof TIMED_OUT>((resolve) => {
-    timer = setTimeout(resolve, Math.min(timeout, LONGEST_TIMER), TIMED_OUT);
+export function withinTime<T>(promise: Promise<T>, timeout: number, signal?: AbortSignal) {
+  return new Promise<T | typeof TIMED_OUT>((resolve, reject) => {
+    let stopListening = () => {};
+    const end =
+      <V>(settle: (value: V) => void) =>
+      (value: V) => {
+        clearTimeout(timer);
+        stopListening();
+        settle(value);
+      };
+    const timer = setTimeout(end(resolve), Math.min(timeout, LONGEST_TIMER), TIMED_OUT);
+    stopListening = onAbort(signal, () => end(reject)(signal?.reason));
+    promise.then(end(resolve), end(reject));
   });
-  try {
-    return await unlessAborted(Promise.race([promise, late]), signal);
-  } finally {
-    clearTimeout(timer);
-  }
 }
 
 /** Stops waiting for `promise` when `signal` aborts. */
 export function unlessAborted<T>(promise: PromiseLike<T> | T, signal?: AbortSignal): Promise<T> {
+  if (!signal) return Promise.resolve(promise);
   return new Promise((resolve, reject) => {
-    const stopListening = onAbort(signal, () => reject(signal?.reason));
+    const stopListening = onAbort(signal, () => reject(signal.reason));
     Promise.resolve(promise).finally(stopListening).then(resolve, reject);
   });
 }

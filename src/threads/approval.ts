@@ -177,7 +177,7 @@ function verdictOrPause(run: ThreadRun, resume: unknown, reply: BaseMessage, cal
   const shown = calls.map(toValidCall);
   const ids = shown.map(({ id }) => id);
   if (resume !== undefined) return requireVerdict(resume, reply, ids);
-  const value = { calls: storable(shown), actionRequests: storable(calls.map(toValidCall)) };
+  const value = { calls: storable(shown), actionRequests: storable(shown) };
   throw new GraphInterrupt([
     { id: pauseIdOf(reply), value, response_schema: z.toJSONSchema(verdictSchema(idsOf(reply))) },
   ]);

@@ -39,7 +39,9 @@ async function checkCall({ tools }: Guard, reply: BaseMessage, given: Call): Pro
   if (isAnswerTool && normalize(reply).calls.length > 1) return refuseCall(given, MODEL_TEXTS.answerNotAlone);
   const call = { ...given, name: tool.name };
   const checked = await checkArguments(tool, given.args);
-  return checked.kind === "allowed" ? { ...checked, call, tool } : { ...checked, call };
+  return checked.kind === "allowed"
+    ? { kind: "allowed", call, tool, args: checked.args }
+    : refuseCall(call, checked.reason);
 }
 
 type Checked = Pick<Allowed, "kind" | "args"> | Omit<Refused, "call">;

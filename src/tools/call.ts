@@ -54,6 +54,8 @@ export async function callTool(guard: Guard, planned: Allowed, state: object, si
 }
 
 function startTrace(tool: StructuredTool, { callbacks, tags, metadata, toolCall }: Runtime) {
+  // A tracer from the environment has joined the run's callbacks already, so there is no need to look for one.
+  if (!callbacks && !tool.callbacks && !tool.verbose) return undefined;
   const options = { verbose: tool.verbose };
   const manager = CallbackManager.configure(
     callbacks,

@@ -47,8 +47,17 @@ export function resultMessage(
 
 function build({ maxResultLength }: Guard, { id, name }: Call, value: unknown, details: Details): ToolMessage {
   const { content, whole } = contentOf(value, maxResultLength);
+  const { status = "success", metadata, additional_kwargs, response_metadata } = details;
   let { artifact } = details;
   if (whole !== undefined) artifact = artifact === undefined ? whole : { content: whole, artifact };
-  const status = details.status ?? "success";
-  return new ToolMessage({ ...details, tool_call_id: id, name, content: content as MessageContent, status, artifact });
+  return new ToolMessage({
+    tool_call_id: id,
+    name,
+    content: content as MessageContent,
+    status,
+    artifact,
+    metadata,
+    additional_kwargs,
+    response_metadata,
+  });
 }
