@@ -13,7 +13,8 @@ export type {
 } from "./testing/compare/types.js";
 export type { FakeRequest, Responder, ScriptedReply, Step } from "./testing/fake-server/script.js";
 export { type FakeDeepSeek, type FakeOptions, startFakeDeepSeek } from "./testing/fake-server/server.js";
-export { type FormatOptions, formatMessages, formatRequest } from "./testing/snapshots/format.js";
+export { formatRequest } from "./testing/snapshots/format-request.js";
+export { type FormatOptions, formatMessages } from "./testing/snapshots/format.js";
 export type { Mask } from "./testing/snapshots/mask.js";
 export { type MessageMatchers, messageMatchers } from "./testing/snapshots/matchers.js";
 export { createMessageSerializer, messageSerializer } from "./testing/snapshots/serializer.js";

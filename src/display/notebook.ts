@@ -1,5 +1,6 @@
 // Jupyter and GitHub strip style sheets and inline SVG from a notebook that they did not run.
 // So a conversation is a plain table, and a diagram is an image.
+import { toBase64 } from "../messages/content.js";
 import { type Drawable, diagramSvg, listEdges } from "./diagram.js";
 import { describeMessage, escapeHtml, printable } from "./transcript.js";
 import { type MessageView, viewConversation } from "./view.js";
@@ -45,7 +46,7 @@ export function show(messages: readonly unknown[] | { difference: unknown }): ob
 export async function showGraph(graph: { getGraphAsync(): Promise<Drawable> }): Promise<object> {
   const drawable = await graph.getGraphAsync();
   const [svg, edges] = [diagramSvg(drawable), listEdges(drawable.edges)];
-  const base64 = btoa(Array.from(new TextEncoder().encode(svg), (byte) => String.fromCharCode(byte)).join(""));
+  const base64 = toBase64(new TextEncoder().encode(svg));
   const image = `<img alt="${escapeHtml(edges.join("; "))}" src="data:image/svg+xml;base64,${base64}">`;
   return displayable(
     {},

@@ -2,7 +2,6 @@
 // It is plain data, so it can be posted from a worker. Its text is not escaped: that is the drawer's job.
 import { type Call, normalizeAll } from "../messages/normal.js";
 import { CallNumbers, pairCalls } from "../messages/pairing.js";
-import { asHistory } from "../messages/shapes.js";
 import { asRecord, asString, excerpt, isExactJson, layOutJson, stableJson } from "../support/json.js";
 
 export interface CallView {
@@ -57,7 +56,7 @@ function describePart(part: unknown): string {
 
 /** Takes messages in any form that `formatMessages` takes. */
 export function viewConversation(messages: readonly unknown[]): MessageView[] {
-  const turns = normalizeAll(asHistory(messages));
+  const turns = normalizeAll(messages);
   const { pairs } = pairCalls(turns);
   const numbers = new CallNumbers();
   const answered = new Map<number | undefined, CallView>();

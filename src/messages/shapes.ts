@@ -152,12 +152,3 @@ function findForeignPart(content: unknown): string | undefined {
 /** The format of an item with a `type` that is none of LangChain's. */
 const formatOfType = (type: string) =>
   `${/^(reasoning|message|item_reference)$|_call(_output|_result)?$/.test(type) ? RESPONSES : "an unknown format"} (its type is ${JSON.stringify(type)})`;
-
-/** Throws on any other value, so that `.not` cannot pass on one that is no history at all. */
-export function asHistory(value: unknown): unknown[] {
-  if (Array.isArray(value)) return value;
-  throw new ToolLoopError(
-    "invalid_history",
-    `Expected an array of messages. For a result or a graph's state, pass its .messages. Received: ${excerpt(stableJson(value), 80)}`,
-  );
-}

@@ -113,11 +113,6 @@ function follow(script: CompareOptions["script"] = practiceModel) {
   };
 }
 
-export function fromScript(script: CompareOptions["script"]): Responder {
-  let asked = 0;
-  return (request, signal) => follow(script)(asked++)(request, signal);
-}
-
 /**
  * A responder for each loop. To the same request, the second loop gets the reply that the first
  * got, so `real`, a model or a recording, is asked once, and a script that counts or draws lots says the same twice.

@@ -14,7 +14,8 @@ import {
 } from "../../support/json.js";
 import { type Piece, PieceReader, withToolName } from "../recordings/matching.js";
 import { Formatter, formatMessages } from "../snapshots/format.js";
-import { Hider, type Mask, Masks, adviseMask } from "../snapshots/mask.js";
+import { adviseMask } from "../snapshots/mask-advice.js";
+import { Hider, type Mask, Masks } from "../snapshots/mask.js";
 import { describeEnding, describeToolRun } from "./report.js";
 import type { CompareOptions, Difference, Side, Sides } from "./types.js";
 

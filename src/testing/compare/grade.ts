@@ -4,7 +4,8 @@ import { runGraph } from "../../loops/run-graph.js";
 import { excerpt, isRecord } from "../../support/json.js";
 import { plainGraph } from "../../tutorial/plain-graph.js";
 import { plainLoop } from "../../tutorial/plain-loop.js";
-import { compareLoops, fromScript, requireLoop } from "./compare-loops.js";
+import { scripted } from "../fake-server/server.js";
+import { compareLoops, requireLoop } from "./compare-loops.js";
 import { diagnose } from "./diagnose.js";
 import { type AnyLoop, observe } from "./observe.js";
 import type { Pair, Report } from "./report.js";
@@ -30,7 +31,7 @@ export interface Grade {
 }
 
 export const runScenario = (loop: AnyLoop, { options }: Scenario, timeout?: number): Promise<Side> =>
-  observe(loop, { ...options, timeout }, { answer: fromScript(options.script), toolRuns: new ToolRuns(false) });
+  observe(loop, { ...options, timeout }, { answer: scripted(options.script).answer, toolRuns: new ToolRuns(false) });
 
 /** What the ending does not show. */
 const UNSEEN: Partial<Record<GradeVerdict, string>> = {

@@ -42,7 +42,7 @@ export interface FakeDeepSeek {
 // No name under .invalid resolves, so a client that loses the fetch function reaches nobody.
 const IN_PROCESS_URL = "http://fake-deepseek.invalid";
 
-function scripted(script: FakeOptions["script"]): Source {
+export function scripted(script: FakeOptions["script"]): Source {
   if (script === undefined || typeof script === "function") return { answer: script ?? practiceModel };
   const unused = [...script];
   const answer: Responder = (request, signal) => {

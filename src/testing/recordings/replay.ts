@@ -1,6 +1,7 @@
 import { type Fields, asArray, excerptsOfDifference, jsonDifferences, mapStrings } from "../../support/json.js";
 import type { Source, Step } from "../fake-server/script.js";
-import { type Mask, Masks, adviseMask, takeOut } from "../snapshots/mask.js";
+import { adviseMask } from "../snapshots/mask-advice.js";
+import { type Mask, Masks, takeOut } from "../snapshots/mask.js";
 import type { Recording, StoredExchange } from "./exchange.js";
 import {
   type Bindings,

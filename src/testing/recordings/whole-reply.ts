@@ -5,28 +5,7 @@ import { Reply } from "../../deepseek/reply.js";
 import { type Fetch, postCompletion } from "../../deepseek/transport.js";
 import { ToolLoopError } from "../../errors.js";
 import { type Fields, asArray } from "../../support/json.js";
-
-/** What a server said, good or not. A field that would be empty is undefined. */
-export interface WholeReply {
-  reasoning?: string;
-  text?: string;
-  /** `args` is the text that the model wrote. */
-  calls?: { id: string; name: string; args: string }[];
-  serverToolCalls?: unknown[];
-  annotations?: unknown[];
-  /** The message's other fields, such as `title`. */
-  fields?: Fields;
-  logprobs?: unknown[] | Fields;
-  /** "" when the reply ended without one. */
-  finishReason: string;
-  usage?: Fields;
-}
-
-export interface FailedReply {
-  status: number;
-  error: string;
-  headers?: Record<string, string>;
-}
+import type { RecordedReply } from "./exchange.js";
 
 /**
  * Sends one request, once, and reads the response as the client does. Both results are steps of
@@ -36,7 +15,7 @@ export async function readWholeReply(
   upstream: Connection & { fetch?: Fetch | undefined },
   request: Fields,
   signal: AbortSignal,
-): Promise<WholeReply | FailedReply> {
+): Promise<RecordedReply> {
   const reply = new Reply();
   const reader = new ResponseReader(reply, (text) => hideKey(text, upstream.apiKey));
   try {

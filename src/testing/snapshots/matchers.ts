@@ -1,9 +1,8 @@
 import { invalidOptions, requireKnown } from "../../errors.js";
 import { type CheckOptions, checkMessages, describeProblem } from "../../messages/check.js";
-import { asHistory } from "../../messages/shapes.js";
 import { isRecord } from "../../support/json.js";
 import { type FormatOptions, Formatter, formatMessages } from "./format.js";
-import { adviseMask } from "./mask.js";
+import { adviseMask } from "./mask-advice.js";
 
 export interface MessageMatchers<R = unknown> {
   /** DeepSeek would accept this history. */
@@ -21,7 +20,7 @@ declare module "vitest" {
 }
 
 /** The first message at which two histories are not the same conversation. */
-function firstDifference(expected: unknown, received: unknown, options: FormatOptions) {
+function firstDifference(expected: readonly unknown[], received: readonly unknown[], options: FormatOptions) {
   const [left, right] = [new Formatter(options).each(expected), new Formatter(options).each(received)];
   const index = (left.length > right.length ? left : right).findIndex((_, at) => left[at] !== right[at]);
   return index < 0 ? undefined : { index, left: left[index] ?? "(no message)", right: right[index] ?? "(no message)" };
@@ -44,9 +43,9 @@ function lineDiff(leftText: string, rightText: string): string[] {
 }
 
 export const messageMatchers = {
-  toBeValidHistory(received: unknown, options: CheckOptions = {}) {
+  toBeValidHistory(received: readonly unknown[], options: CheckOptions = {}) {
     requireKnown("toBeValidHistory", options, ["thinking", "tools", "images"]);
-    const problems = checkMessages(asHistory(received), options);
+    const problems = checkMessages(received, options);
     const message = () =>
       problems.length === 0
         ? "Expected a history that DeepSeek would refuse, but it is valid."
@@ -54,12 +53,12 @@ export const messageMatchers = {
     return { pass: problems.length === 0, message };
   },
 
-  toBeSameConversation(received: unknown, expected: readonly unknown[], options: FormatOptions = {}) {
+  toBeSameConversation(received: readonly unknown[], expected: readonly unknown[], options: FormatOptions = {}) {
     const difference = firstDifference(expected, received, options);
     const message = () => {
       if (!difference) return "Expected the conversations to differ, but they are the same.";
       const advice = adviseMask(
-        [formatMessages(expected, options), formatMessages(asHistory(received), options)],
+        [formatMessages(expected, options), formatMessages(received, options)],
         options.mask,
         (mask) => !firstDifference(expected, received, { ...options, mask }),
       );

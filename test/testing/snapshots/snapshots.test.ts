@@ -93,7 +93,7 @@ test("a swapped pairing shows, and the failure points at the message", () => {
 test("toBeValidHistory points at the message, and neither matcher passes on a wrong value", () => {
   expect(() => expect(conversation().slice(2)).toBeValidHistory()).toThrow(/messages\[0\] \(orphan_result\).*"a"/);
   expect(() => expect(conversation()).toBeValidHistory({ think: false })).toThrow('no option "think"');
-  expect(() => expect({ messages: [] }).not.toBeValidHistory()).toThrow("pass its .messages");
+  expect(() => expect({ messages: [] }).not.toBeValidHistory()).toThrow("Pass its .messages");
   expect(() => expect(conversation()).not.toBeSameConversation(conversation())).toThrow("they are the same");
 });
 
