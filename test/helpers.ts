@@ -1,3 +1,4 @@
+import { jest } from "@jest/globals";
 import { tool } from "@langchain/core/tools";
 import { SafeChatDeepSeek, add, multiply, runGraph, runManual } from "deepseek-tool-loop";
 import { startFakeDeepSeek } from "deepseek-tool-loop/testing";
@@ -60,6 +61,14 @@ export async function collect(stream) {
   const items = [];
   for await (const item of await stream) items.push(item);
   return items;
+}
+
+/** Runs `work` with every timeout twenty times shorter. It is for a test whose outcome comes only after a long wait. */
+export async function hurried(work) {
+  const wait = setTimeout;
+  const spy = jest.spyOn(globalThis, "setTimeout");
+  spy.mockImplementation((callback, milliseconds, ...rest) => wait(callback, milliseconds / 20, ...rest));
+  return work().finally(() => spy.mockRestore());
 }
 
 /** A promise that `open` resolves. */

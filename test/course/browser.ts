@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
-import { execute, folderWith, node } from "../processes.js";
+import { launchChromium } from "../chromium.js";
+import { folderWith, node } from "../processes.js";
 
 export const site = { folder: folderWith(), built: "" };
 let browser;
@@ -10,8 +10,7 @@ beforeAll(async () => {
   const { code, stdout, stderr } = await node(["site/run.mjs", "build", "--out", site.folder]);
   if (code !== 0) throw new Error(stderr);
   site.built = stdout;
-  const executablePath = process.env.CHROMIUM ?? (await execute("which", ["chromium"])).stdout.trim();
-  browser = await chromium.launch({ executablePath });
+  browser = await launchChromium();
 }, 300_000);
 afterAll(() => browser.close());
 

@@ -16,7 +16,7 @@ import {
 } from "langchain";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { calls, gate, play, serve, spyTool, toolOf } from "../helpers.js";
+import { calls, gate, hurried, play, serve, spyTool, toolOf } from "../helpers.js";
 import { failingOnce, isCheckpoint } from "../threads/savers.js";
 
 const thread = { configurable: { thread_id: "1" } };
@@ -172,7 +172,7 @@ test("a call that earlier middleware answers itself does not block the others", 
     [spyTool().spy],
     [cache, guardMiddleware()],
   );
-  expect(resultsOf(await send())).toEqual(["cached", "ok"]);
+  expect(resultsOf(await hurried(send))).toEqual(["cached", "ok"]);
 });
 
 test.each([undefined, 2])("it runs under fake timers, with maxConcurrency %s", async (maxConcurrency) => {
@@ -233,7 +233,7 @@ test("when the reply's write fails under the default durability, the payment run
   const [{ spy, runs }, checkpointer] = [spyTool(), failingOnce(new MemorySaver())];
   checkpointer.arm((write) => isCheckpoint(write) && write.given[1].channel_values.messages?.length === 2);
   const { send } = await agentFor(onGo(calls(["spy"])), [spy], undefined, { checkpointer });
-  await expect(send()).rejects.toThrow("disk full");
+  await expect(hurried(send)).rejects.toThrow("disk full");
   expect([resultsOf(await send(null)), runs.length]).toEqual([["ok"], 1]);
 });
 

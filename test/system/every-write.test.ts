@@ -2,7 +2,7 @@
 import { Command, MemorySaver, MessagesAnnotation, StateGraph } from "@langchain/langgraph";
 import { createGraph } from "deepseek-tool-loop";
 import { calls, serve, toolOf } from "../helpers.js";
-import { connect, keepLatest } from "./savers.js";
+import { connect, keepLatest } from "../threads/savers.js";
 
 const thread = { configurable: { thread_id: "1" } };
 const question = { role: "user", content: "Pay twice.", id: "question-1" };
@@ -80,35 +80,30 @@ async function failAt(model, form, fault, then, number) {
   return writes;
 }
 
-test.each([
+const PLAIN_FAULTS = Object.keys(FAULTS).filter((fault) => !/deletion|after|lost/.test(fault));
+const SWEEPS = [
   ["default", Object.keys(FAULTS), ["a resume", "a new question"]],
-  [
-    "compact",
-    Object.keys(FAULTS).filter((fault) => !/deletion|after|lost/.test(fault)),
-    ["a resume", "a new question"],
-  ],
-  ["subgraph", Object.keys(FAULTS).filter((fault) => !/deletion|after|lost/.test(fault)), ["a resume"]],
-])(
-  "%s: whichever write goes wrong, no call runs twice or unapproved, and no result is lost",
-  async (form, faults, endings) => {
-    const { model } = await serve(script);
+  ["compact", PLAIN_FAULTS, ["a resume", "a new question"]],
+  ["subgraph", PLAIN_FAULTS, ["a resume"]],
+];
+
+test("whichever write goes wrong, no call runs twice or unapproved, and no result is lost", async () => {
+  const { model } = await serve(script);
+  // Together, since each crash is followed by a wait for the lock to expire.
+  const cases = [];
+  for (const [form, faults, endings] of SWEEPS) {
     const writes = await failAt(model, form, faults[0], "a resume", 0);
     expect(writes).toBeGreaterThan(20);
-    // Together, since each crash is followed by a wait for the lock to expire.
-    const cases = [];
-    for (const fault of faults) {
-      for (const then of endings) {
-        const atEachWrite = Array.from({ length: writes }, (_, index) =>
-          failAt(model, form, fault, then, index + 1).then(
-            () => [],
-            (error) => `${fault} write ${index + 1}, then ${then}: ${error.message}`,
-          ),
-        );
-        cases.push(...atEachWrite);
-        await Promise.race(atEachWrite);
-      }
+    for (const [fault, then] of faults.flatMap((fault) => endings.map((then) => [fault, then]))) {
+      const atEachWrite = Array.from({ length: writes }, (_, index) =>
+        failAt(model, form, fault, then, index + 1).then(
+          () => [],
+          (error) => `${form}: ${fault} write ${index + 1}, then ${then}: ${error.message}`,
+        ),
+      );
+      cases.push(...atEachWrite);
+      await Promise.race(atEachWrite);
     }
-    expect((await Promise.all(cases)).flat()).toEqual([]);
-  },
-  120_000,
-);
+  }
+  expect((await Promise.all(cases)).flat()).toEqual([]);
+}, 180_000);

@@ -1,6 +1,6 @@
 import { build } from "esbuild";
 import { readFileSync } from "node:fs";
-import { chromium } from "playwright-core";
+import { launchChromium } from "../chromium.js";
 import { QUESTION, serve } from "../helpers.js";
 import { ROOT, execute, folderWith, until } from "../processes.js";
 import { STORED } from "../stored-threads.js";
@@ -84,8 +84,7 @@ test("the docs' component for useStream shows a call, and approves it", async ()
   const stdin = { contents, loader: "jsx", resolveDir: ROOT };
   const nodePaths = [`${ROOT}examples/web-chat/node_modules`];
   const { outputFiles } = await build({ stdin, nodePaths, bundle: true, jsx: "automatic", write: false });
-  const executablePath = process.env.CHROMIUM ?? (await execute("which", ["chromium"])).stdout.trim();
-  const browser = await chromium.launch({ executablePath });
+  const browser = await launchChromium();
   try {
     const page = await browser.newPage();
     await page.goto(`${url}/ok`);

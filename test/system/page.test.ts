@@ -1,16 +1,15 @@
 import { build } from "esbuild";
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { launchChromium } from "../chromium.js";
 import { calls, serve } from "../helpers.js";
-import { ROOT, cli, execute, folderWith } from "../processes.js";
+import { ROOT, cli, folderWith } from "../processes.js";
 
 const HOSTILE = `</div></style><script>document.title="run"</script><img src="x.png">"'&amp;${"W".repeat(300)}`;
 let browser;
 
 beforeAll(async () => {
-  const executablePath = process.env.CHROMIUM ?? (await execute("which", ["chromium"])).stdout.trim();
-  browser = await chromium.launch({ executablePath });
+  browser = await launchChromium();
 });
 afterAll(() => browser.close());
 

@@ -7,7 +7,7 @@ import { createServer } from "node:http";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { chromium } from "playwright-core";
+import { launchChromium } from "../chromium.js";
 import { ROOT, execute, folderWith } from "../processes.js";
 
 const TEN_MINUTES = 600_000;
@@ -150,8 +150,7 @@ test("workerd runs the article, without Node compatibility", async () => {
 });
 
 test("Chromium runs the article, from a bundle with no shim", async () => {
-  const executablePath = process.env.CHROMIUM ?? (await succeed("which", ["chromium"])).trim();
-  const browser = await chromium.launch({ executablePath });
+  const browser = await launchChromium();
   try {
     const page = await browser.newPage();
     await page.goto(baseURL);

@@ -1,13 +1,12 @@
-import { chromium } from "playwright-core";
-import { execute, node, until } from "../processes.js";
+import { launchChromium } from "../chromium.js";
+import { node, until } from "../processes.js";
 
 const MINUTES = 240_000;
 const servers = [];
 let browser;
 
 beforeAll(async () => {
-  const executablePath = process.env.CHROMIUM ?? (await execute("which", ["chromium"])).stdout.trim();
-  browser = await chromium.launch({ executablePath });
+  browser = await launchChromium();
 }, MINUTES);
 afterEach(() => servers.splice(0).forEach(({ child }) => child.kill("SIGKILL")));
 afterAll(() => browser.close());

@@ -12,7 +12,7 @@ import { createGraph } from "deepseek-tool-loop";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { z as z3 } from "zod/v3";
-import { LOOPS, calls, collect, gate, play, serve, spyTool, toolOf } from "../helpers.js";
+import { LOOPS, calls, collect, gate, hurried, play, serve, spyTool, toolOf } from "../helpers.js";
 import { connect, failingOnce, isCheckpoint, keepLatest, writesTo } from "./savers.js";
 
 const thread = { configurable: { thread_id: "1" } };
@@ -235,7 +235,7 @@ describe("the lock", () => {
     );
     const { send } = await open(() => "done", { checkpointer });
     expect(await Promise.all([codeOf(send("A")), codeOf(send("B"))])).toEqual(["done", "thread_conflict"]);
-    expect(await codeOf(send("C"))).toBe("done");
+    expect(await hurried(() => codeOf(send("C")))).toBe("done");
   });
 
   test("is released when nobody reads the stream, and after an error", async () => {
@@ -409,7 +409,7 @@ test.each(["async", "exit"])(
   async (durability) => {
     const { send, checkpointer, runs } = await open(onGo(payOnce));
     checkpointer.arm((write) => isCheckpoint(write) && write.given[1].channel_values.messages?.length === 2);
-    const ending = await send("Go.", { durability }).then(
+    const ending = await hurried(() => send("Go.", { durability })).then(
       (state) => textsOf(state)[2],
       ({ message }) => message,
     );
