@@ -1,5 +1,6 @@
 // Wall-clock times of what is not a loop's CPU: the command, the displays, slow tools, token delay.
 import { tool } from "@langchain/core/tools";
+import { MemorySaver } from "@langchain/langgraph";
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -7,24 +8,16 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { register } from "tsx/esm/api";
 import { SafeChatDeepSeek, keepWithin, runGraph, runManual } from "../dist/esm/index.js";
 import { toMessage } from "../dist/esm/messages/build.js";
 import { messageSerializer, startFakeDeepSeek } from "../dist/esm/testing.js";
-import { median } from "./measure.mjs";
+import { Lock } from "../dist/esm/threads/lock.js";
+import { median, time } from "./measure.mjs";
 import measureTesting from "./testing.mjs";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const LOOPS = Object.entries({ runManual, runGraph });
-
-async function time(work, times = 5) {
-  const samples = [];
-  for (let sample = 0; sample < times; sample++) {
-    const began = performance.now();
-    await work();
-    samples.push(performance.now() - began);
-  }
-  return median(samples);
-}
 
 const node = (...args) => time(() => execFileSync(process.execPath, args, { cwd: ROOT, stdio: "ignore" }));
 const command = (...args) => node("dist/cli/main.js", ...args);
@@ -72,7 +65,7 @@ async function* slowTools() {
   for (const [name, run] of LOOPS) {
     yield [
       `\`${name}\`, five read-only tools of 100 to 300 ms`,
-      await time(() => run({ model, tools: [slow], messages: "Go." }), 3),
+      await time(() => run({ model, tools: [slow], trustHints: true, messages: "Go." }), 3),
     ];
   }
   await fake.close();
@@ -105,6 +98,25 @@ async function* tokenDelay() {
   server.close();
 }
 
+async function* lock() {
+  const saver = new MemorySaver();
+  const hold = async () => (await Lock.acquire(saver, { configurable: { thread_id: "1" } }, {})).release();
+  yield ["Taking and releasing the lock in memory, a new thread", await time(hold)];
+  await time(hold, 2000);
+  yield ["Taking and releasing the lock in memory, after 2,000 runs", await time(hold)];
+}
+
+async function* exerciseChecks() {
+  register({ tsconfig: false });
+  const { EXERCISES, judgeSource } = await import("../test/course/judging.ts");
+  for (const [kind, field] of Object.entries({ "a right answer": "solution", "the unfinished code": "code" })) {
+    const times = [];
+    for (const exercise of EXERCISES) times.push(await time(() => judgeSource(exercise.name, exercise[field]), 1));
+    yield [`An exercise's check of ${kind}, the median exercise`, median(times)];
+    yield [`An exercise's check of ${kind}, the slowest exercise`, Math.max(...times)];
+  }
+}
+
 /** Gives [what, milliseconds]. */
 export async function* measureInterfaces() {
   yield ["A bare Node start", await node("-e", "0")];
@@ -119,5 +131,7 @@ export async function* measureInterfaces() {
   yield* slowTools();
   yield* tokenDelay();
   yield* onHistories();
+  yield* lock();
   yield* measureTesting();
+  yield* exerciseChecks();
 }

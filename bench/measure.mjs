@@ -12,6 +12,17 @@ export const median = (values) => {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 };
 
+/** The median wall-clock time of `work`, in milliseconds. */
+export async function time(work, runs = 5) {
+  const samples = [];
+  for (let run = 0; run < runs; run++) {
+    const began = performance.now();
+    await work();
+    samples.push(performance.now() - began);
+  }
+  return median(samples);
+}
+
 /** Starts a process. `ask` sends it a message and gives its reply. */
 async function start(file, args) {
   const child = fork(new URL(file, import.meta.url), args, { execArgv: [...process.execArgv, "--no-warnings"] });

@@ -25,13 +25,6 @@ export function loopTables(results) {
     ];
   };
   const scaled = Object.entries(results).filter(([id]) => results[WORKLOADS[id].tenTimes]);
-  const first = Object.values(results).find((result) => result.bare) ?? {};
-  const figureOf = (measured, key) => (measured ? figure(measured[key]) : "not run");
-  const facts = (name) => [
-    label(name),
-    figureOf(results.crowd?.[name], "megabytes"),
-    first[name].sendsReasoning ? "yes" : "no",
-  ];
 
   return {
     ratios: markdownTable(
@@ -43,7 +36,7 @@ export function loopTables(results) {
         "runGraph against the stock graph",
       ],
       rows("bare", (result, { targets }) => {
-        const [best] = PEERS.filter((name) => result[name]).toSorted((a, b) => result[a].cpu - result[b].cpu);
+        const [best] = PEERS.toSorted((a, b) => result[a].cpu - result[b].cpu);
         return [
           label(best),
           ratio(result[best].cpu / result.runManual.cpu, targets[0]),
@@ -54,12 +47,9 @@ export function loopTables(results) {
     ),
     milliseconds: markdownTable(
       ["Workload", ...FIELD.map(label)],
-      rows("bare", (result) => FIELD.map((name) => figureOf(result[name], "cpu"))),
+      rows("bare", (result) => FIELD.map((name) => figure(result[name].cpu))),
     ),
-    memory: markdownTable(
-      ["Contender", "Peak MB", "Sends reasoning back"],
-      FIELD.filter((name) => first[name]).map(facts),
-    ),
+
     "model-alone": markdownTable(
       ["Workload", "`.stream()`, ms", "against stock", "Graph in `messages` mode, ms", "against stock"],
       rows("safeLoop", ({ safeLoop, stockLoop, safeGraph, stockGraph }) => [
@@ -79,6 +69,15 @@ export function loopTables(results) {
     ),
   };
 }
+
+export const crowdTable = (result) =>
+  markdownTable(
+    ["Contender", "CPU a conversation, ms", "Peak MB", "Sends reasoning back"],
+    FIELD.map((name) => {
+      const { cpu, megabytes, sendsReasoning } = result[name];
+      return [label(name), figure(cpu), figure(megabytes), sendsReasoning ? "yes" : "no"];
+    }),
+  );
 
 export function chart(result, title) {
   const names = FIELD.toSorted((a, b) => result[a].cpu - result[b].cpu);

@@ -10,19 +10,9 @@ import { normalize } from "../dist/esm/messages/normal.js";
 import { toWire } from "../dist/esm/messages/wire.js";
 import { plainGraph } from "../dist/esm/tutorial/plain-graph.js";
 
-const mask = ["uuid", "time", /ORD-\d+/];
+import { time } from "./measure.mjs";
 
-/** The median of `runs`, after one run that is not timed if there are several. */
-async function time(work, runs = 5) {
-  if (runs > 1) await work();
-  const times = [];
-  for (let run = 0; run < runs; run++) {
-    const start = performance.now();
-    await work();
-    times.push(performance.now() - start);
-  }
-  return times.toSorted((a, b) => a - b)[runs >> 1];
-}
+const mask = ["uuid", "time", /ORD-\d+/];
 
 const order = (index) => ({
   id: randomUUID(),
@@ -53,8 +43,10 @@ async function converse(options, rounds) {
 export default async function* () {
   for (const messages of [history(3), history(5000)]) {
     const size = `${messages.length.toLocaleString("en")} messages`;
-    yield [`formatMessages, ${size}`, await time(() => formatMessages(messages), 3)];
+    yield [`formatMessages, JSON results, ${size}`, await time(() => formatMessages(messages), 3)];
     yield [`formatMessages with three masks, ${size}`, await time(() => formatMessages(messages, { mask }), 3)];
+    const asText = messages.map((message) => ({ ...message, content: message.content.replace("{", "") }));
+    yield [`formatMessages, the same results as plain text, ${size}`, await time(() => formatMessages(asText), 3)];
     yield [
       `formatMessages with a mask by key, ${size}`,
       await time(() => formatMessages(messages, { mask: [{ key: "at" }] }), 3),

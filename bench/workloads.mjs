@@ -45,7 +45,6 @@ export const WORKLOADS = {
     stream: true,
     pace: 10,
     crowd: 500,
-    targets: [2, 1.5],
   },
   blocking: { title: "Two calls, blocking", replies: article, targets: [2, 1.5, 1] },
   rounds30: { title: "30 rounds, 4 KB reasoning each", replies: () => rounds(30), stream: true, targets: [3, 5, 2] },

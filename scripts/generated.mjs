@@ -9,11 +9,10 @@ export function markdownTable(headings, rows) {
   return [headings, widths.map((width) => "-".repeat(width)), ...rows].map(line).join("\n");
 }
 
-/** The file's text, with each section put between its `<!-- name -->` and `<!-- /name -->`. */
+/** The file's text, with each section put between its `<!-- name -->` and `<!-- /name -->`. Others stay as they are. */
 export async function fillIn(file, sections) {
-  const text = readFileSync(file, "utf8").replace(
-    /<!-- ([\w-]+) -->[^]*?<!-- \/\1 -->/g,
-    (_, name) => `<!-- ${name} -->\n\n${sections[name]}\n\n<!-- /${name} -->`,
+  const text = readFileSync(file, "utf8").replace(/<!-- ([\w-]+) -->[^]*?<!-- \/\1 -->/g, (old, name) =>
+    sections[name] ? `<!-- ${name} -->\n\n${sections[name]}\n\n<!-- /${name} -->` : old,
   );
   return format(text, { ...(await resolveConfig(file)), filepath: file });
 }
