@@ -27,23 +27,26 @@ async function openOwnEndpoint(read: LiveView["read"]): Promise<Endpoint> {
 }
 
 /** True when the run ended with an answer. */
-export async function ask(question: string | undefined, options: AskOptions, command: Command): Promise<boolean> {
+export async function ask(
+  question: string | undefined,
+  options: AskOptions,
+  command: Command,
+  catchInterrupt: () => AbortSignal,
+): Promise<boolean> {
   refuseFileName(question, command);
   const history = await readConversation(question, options, command);
   const tools = await loadTools(options.tools);
   const endpoint = await (options.beTheModel ? openOwnEndpoint((prompt) => view.read(prompt)) : openEndpoint(options));
   const run = options.engine === "graph" ? (await import("../loops/run-graph.js")).runGraph : runManual;
   const view = await LiveView.open({ quiet: !!options.json });
-  const stop = new AbortController();
-  // Tools hear of a Ctrl-C through their signal before the process ends.
-  process.prependListener("SIGINT", () => (stop.abort(), view.close()));
+
   try {
     const { answer, messages, usage } = await run({
       // A person may take any time to reply.
       model: new SafeChatDeepSeek({ ...endpoint.settings, ...(options.beTheModel && { timeout: Infinity }) }),
       tools,
       messages: history,
-      signal: stop.signal,
+      signal: catchInterrupt(),
       trustHints: options.trustHints,
       onEvent: (event) => view.show(event),
       approve: options.approve ? (call) => view.confirm(call) : undefined,

@@ -28,7 +28,8 @@ export class LiveView {
   ) {}
 
   static async open({ quiet }: { quiet: boolean }): Promise<LiveView> {
-    const ora = isScreen && stderr.isTTY ? (await import("ora")).default : undefined;
+    // On a terminal that reports no width, ora would erase lines without end.
+    const ora = isScreen && stderr.columns > 0 ? (await import("ora")).default : undefined;
     return new LiveView(quiet, ora?.({ text: "waiting", color: false, discardStdin: false }).start());
   }
 

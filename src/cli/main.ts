@@ -2,7 +2,7 @@
 // Each command is imported when it is used, so that --help does not wait for LangChain.
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { oneLine } from "../display/transcript.js";
-import { reasonOf } from "../errors.js";
+import { ToolLoopError, reasonOf } from "../errors.js";
 import type { Mask } from "../testing/snapshots/mask.js";
 
 /** Put in by the build. */
@@ -53,6 +53,15 @@ const withConversationOptions = (command: Command) =>
     .option("--model <name>", "the model (default: DEEPSEEK_MODEL, else deepseek-flash)")
     .option("--offline", "use the practice model even if a key is set");
 
+const exitAtOnce = () => process.exit(EXIT.interrupted);
+
+/** From now on, the first Ctrl-C only aborts this signal. So a run can stop its tools, and print what they did. */
+function catchInterrupt(): AbortSignal {
+  const stop = new AbortController();
+  process.off("SIGINT", exitAtOnce).on("SIGINT", () => (stop.signal.aborted ? exitAtOnce() : stop.abort()));
+  return stop.signal;
+}
+
 let succeeded = true;
 
 withConversationOptions(program.command("ask"))
@@ -65,7 +74,7 @@ withConversationOptions(program.command("ask"))
   .option("--json", "print {answer, messages, usage}")
   .action(async (text, options, command: Command) => {
     if (options.approve && !process.stdin.isTTY) command.error("error: --approve needs a terminal to ask on.");
-    succeeded = await (await import("./ask.js")).ask(text, options, command);
+    succeeded = await (await import("./ask.js")).ask(text, options, command, catchInterrupt);
   });
 
 withConversationOptions(program.command("compare"))
@@ -99,12 +108,13 @@ async function run(): Promise<number> {
     return succeeded ? EXIT.done : EXIT.failed;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.usage;
+    if (error instanceof ToolLoopError && error.code === "aborted") return EXIT.interrupted;
     console.error(`error: ${oneLine(error instanceof Error ? error.message : reasonOf(error))}`);
     return EXIT.failed;
   }
 }
 
-process.on("SIGINT", () => process.exit(EXIT.interrupted));
+process.on("SIGINT", exitAtOnce);
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   // The reader of a pipe, such as head, has seen enough.
   if (error.code === "EPIPE") process.exit();

@@ -51,12 +51,14 @@ describe("a failure is one line that says what to do", () => {
     expectLine(await askServer([{ status: 401, error: "Authentication Fails" }]), 1, /Fails. Check DEEPSEEK_API_KEY/));
 });
 
-test("Ctrl-C stops it with 130", async () => {
-  const { fake } = await serve([{ hang: true }]);
-  const running = cli(["ask", "Hi"], { env: { DEEPSEEK_BASE_URL: fake.url } });
-  await until(() => fake.requests.length);
+test("Ctrl-C stops it with 130, and --json still prints the results so far", async () => {
+  const { fake } = await serve([calls(["add", { a: 1, b: 2 }]), { hang: true }]);
+  const running = cli(["ask", "Hi", "--json"], { env: { DEEPSEEK_BASE_URL: fake.url } });
+  await until(() => fake.requests.length === 2);
   running.child.kill("SIGINT");
-  expect((await running).code).toBe(130);
+  const { code, stdout } = await running;
+  const { error, messages } = JSON.parse(stdout);
+  expect([code, error.code, messages.at(-1).content]).toEqual([130, "aborted", "3"]);
 });
 
 describe("standard input", () => {
