@@ -14,7 +14,8 @@ const CONFIGURATION = words(`baseURL apiKey timeout maxRetries defaultHeaders de
 const CALL_OPTIONS = words(`temperature topP top_p maxTokens max_tokens logprobs topLogprobs user_id safety_check title
   modelKwargs thinking reasoning reasoningEffort reasoning_effort onEvent maxRetries keepInvalidCalls
   tool_choice parallel_tool_calls response_format stream_options`);
-const MODEL_ONLY = words("frequencyPenalty presencePenalty logitBias maxCompletionTokens stopSequences retryDelay");
+const MODEL_ONLY = words(`model modelName apiKey configuration baseUrl dialect streaming retryDelay onFailedAttempt
+  frequencyPenalty presencePenalty logitBias maxCompletionTokens stopSequences`);
 const REQUEST_OPTIONS = words("headers query timeout maxRetries");
 const REASONING = words("effort");
 
@@ -53,7 +54,10 @@ export function checkModelFields(given: object): void {
 
 /** The user and LangGraph add their own keys to a config. `userId` is a likely one, so it is not taken for `user_id`. */
 const BY_LOOSE_NAME = new Map(
-  [...CALL_OPTIONS, ...MODEL_ONLY].filter((name) => name !== "user_id").map((name) => [loosely(name), name]),
+  [...CALL_OPTIONS, ...MODEL_ONLY]
+    .filter((name) => name !== "user_id")
+    .map((name) => [loosely(name), name] as const)
+    .toReversed(),
 );
 
 /** The same for a call. It refuses only a field of the constructor, or one of our options in another spelling. */

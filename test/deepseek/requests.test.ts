@@ -349,3 +349,14 @@ test.each(MODES)("%s: a recursive zod schema is described, and its tool runs", a
     [tree],
   ]);
 });
+
+test.each([
+  [{ model: "deepseek-v4-pro" }, "Give model to the constructor."],
+  [{ api_key: "other" }, "Give apiKey to the constructor."],
+  [{ dialect: "vllm" }, "Give dialect to the constructor."],
+  [{ MaxTokens: 3 }, "Did you mean maxTokens?"],
+])("the call option %j would have no effect, and is refused", async (options, advice) => {
+  const { model, fake } = await serve(["ok"]);
+  await expect(model.invoke("Hi", options)).rejects.toThrow(advice);
+  expect(fake.requests).toEqual([]);
+});
