@@ -35,6 +35,7 @@ export const MODEL_TEXTS = {
   cannotPause: "The tool asked to pause, which only the graph can do.",
   notAPair: "The tool ran, but did not return the pair [content, artifact].",
   notText: (why: string) => `The tool ran, but its result cannot be sent as text: ${why}.`,
+  callbackFailed: (why: string) => `The tool ran, but its result is not shown, because a callback threw: ${why}`,
   commandInList: "The tool ran, but returned a list with a Command in it. Return one Command.",
   commandOutsideGraph: "The tool ran and returned a LangGraph Command, which only the graph can follow.",
   badCommand: (why: string) => `The tool ran, but its Command ${why}`,

@@ -4,6 +4,7 @@ import { type ToolCall, ToolMessage, isDirectToolOutput } from "@langchain/core/
 import { ensureConfig, mergeConfigs } from "@langchain/core/runnables";
 import type { StructuredTool, ToolRunnableConfig } from "@langchain/core/tools";
 import type { Command } from "@langchain/langgraph";
+import { reasonOf } from "../errors.js";
 import { MODEL_TEXTS } from "../messages/model-texts.js";
 import { kindOf } from "../support/json.js";
 import { callFunction, hideAbortFromWrapper } from "../upstream.js";
@@ -43,8 +44,9 @@ export async function callTool(guard: Guard, planned: Allowed, state: object, si
     const returned = await callFunction(tool, args, trace, hiding.config);
     const value = await finalValue(returned, (progress) => trace?.handleToolEvent(progress));
     const outcome = toOutcome(guard, planned, value, returnsArtifact(tool) && !isDirectToolOutput(value));
-    await trace?.handleToolEnd(outcome);
-    return outcome;
+    // A callback with `raiseError` may mean to keep the result from the model. The artifact still holds it.
+    const withhold = (error: unknown) => errorMessage(guard, call, MODEL_TEXTS.callbackFailed(reasonOf(error)), value);
+    return trace ? await trace.handleToolEnd(outcome).then(() => outcome, withhold) : outcome;
   } catch (error) {
     await trace?.handleToolError(error);
     // A subclass has no `func`, and so no wrapper: its `_call` is the user's function.

@@ -18,8 +18,8 @@ export function wholeTextOf(result: BaseMessage): string {
   return typeof whole === "string" && text.endsWith(MODEL_TEXTS.cut(whole.length)) ? whole : text;
 }
 
-export const errorMessage = (guard: Guard, call: Call, reason: string) =>
-  build(guard, call, `Error: ${reason}`, { status: "error" });
+export const errorMessage = (guard: Guard, call: Call, reason: string, artifact?: unknown) =>
+  build(guard, call, `Error: ${reason}`, { status: "error", artifact });
 
 /** The result for a tool's value. A ToolMessage of the tool's own keeps all but its id and name. */
 export function resultMessage(

@@ -1,8 +1,10 @@
+import { BaseCallbackHandler } from "@langchain/core/callbacks/base";
+import { registerConfigureHook } from "@langchain/core/context";
 import { jest } from "@jest/globals";
 import { ToolMessage } from "@langchain/core/messages";
 import { ToolNode } from "@langchain/langgraph/prebuilt";
 import { Command, MemorySaver, interrupt } from "@langchain/langgraph";
-import { SafeChatDeepSeek, add, runManual } from "deepseek-tool-loop";
+import { SafeChatDeepSeek, add, createGraph, runManual } from "deepseek-tool-loop";
 import { startFakeDeepSeek } from "deepseek-tool-loop/testing";
 import { guardMiddleware } from "deepseek-tool-loop/agent";
 import {
@@ -263,4 +265,26 @@ test("a result has the metadata that the stock ToolNode gives it", async () => {
   const [stock] = await new ToolNode([add]).invoke([messages[1]]);
   expect(messages[2].metadata).toEqual(stock.metadata);
   expect(stock.metadata).toBeDefined();
+});
+
+test.each([
+  ["runManual", (options) => runManual({ ...options, messages: "Go." })],
+  ["createGraph", (options) => createGraph(options).invoke({ messages: "Go." })],
+  [
+    "createAgent",
+    (options) => createAgent({ ...options, middleware: [guardMiddleware()] }).invoke({ messages: "Go." }),
+  ],
+])("a tracer that the environment turns on sees the tool's run under %s", async (_, run) => {
+  const { model } = await serve([calls(["spy"]), "done"]);
+  const seen = [];
+  class Tracer extends BaseCallbackHandler {
+    name = "tracer";
+    awaitHandlers = true;
+    handleToolEnd = (output) => void seen.push(output.content);
+  }
+  const envVar = `TRACE_${crypto.randomUUID()}`;
+  registerConfigureHook({ envVar, handlerClass: Tracer, inheritable: true });
+  process.env[envVar] = "true";
+  await run({ model, tools: [spyTool().spy] }).finally(() => delete process.env[envVar]);
+  expect(seen).toEqual(["ok"]);
 });

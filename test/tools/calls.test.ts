@@ -1,6 +1,7 @@
+import { jest } from "@jest/globals";
 import { tool } from "@langchain/core/tools";
 import { add, multiply } from "deepseek-tool-loop";
-import { DONE, MODES, calls, event, play, spyTool, toolOf } from "../helpers.js";
+import { DONE, LOOPS, MODES, calls, event, play, serve, spyTool, toolOf } from "../helpers.js";
 
 describe.each(MODES)("the model's call (%s)", (_, run, streamed) => {
   /** Every script here ends in an answer, and the server refuses nothing on the way. */
@@ -139,5 +140,18 @@ describe.each(MODES)("the model's call (%s)", (_, run, streamed) => {
     });
     const { messages } = await finish([ask("one"), ask("two")]);
     expect(messages.map((message) => message.type)).toEqual(["human", "ai", "tool", "ai", "tool", "ai"]);
+  });
+});
+
+test.each(LOOPS)("%s: if a callback throws after a tool ran, the model is told that it ran", async (_, run) => {
+  const { model } = await serve([calls(["refund"]), "done"]);
+  const failing = { raiseError: true, awaitHandlers: true, handleToolEnd: () => Promise.reject(new Error("No log.")) };
+  const tools = [toolOf("refund", () => "receipt 7")];
+  const logging = jest.spyOn(console, "error").mockImplementation(() => {});
+  const { messages } = await run({ model, tools, messages: "Go." }, { callbacks: [failing] });
+  logging.mockRestore();
+  expect(messages[2]).toMatchObject({
+    content: "Error: The tool ran, but its result is not shown, because a callback threw: No log.",
+    artifact: "receipt 7",
   });
 });
