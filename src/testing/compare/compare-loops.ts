@@ -51,10 +51,10 @@ function requireValid(options: CompareOptions): void {
   requireCount("maxRequests", maxRequests, 1);
 }
 
-/** A loop that failed before any reply, or got nothing but errors from a real model, shows nothing of itself. */
-function requireStarted({ ending, replies }: Side, { model }: CompareOptions): void {
+/** A loop that failed before any reply, or got nothing but errors that no script asked for, shows nothing of itself. */
+function requireStarted({ ending, replies }: Side, { script }: CompareOptions): void {
   const hasFailed = ending.type === "error" || ending.type === "crash";
-  if (!hasFailed || replies.some((reply) => !model || !("error" in Object(reply)))) return;
+  if (!hasFailed || replies.some((reply) => script || !("error" in Object(reply)))) return;
   const code = ending.type === "error" ? (ending.code as ErrorCode) : "invalid_options";
   throw new ToolLoopError(code, `Nothing was compared, because both loops failed at the start: ${ending.text}`);
 }

@@ -106,7 +106,7 @@ export const SCENARIOS: Scenario[] = [
       ],
     },
     answer: /^Harbin: -20 °C, Sanya: 28 °C/,
-    plain: "differs, because only ToolNode runs the calls together; both keep the ids right",
+    plain: "differs, because ToolNode runs the calls at the same time; both keep the ids right",
   },
   {
     name: "dropped-reasoning",
@@ -178,7 +178,7 @@ export const SCENARIOS: Scenario[] = [
   {
     name: "bad-json",
     about:
-      "The arguments are not JSON. For the plain pair SafeChatDeepSeek asks again; the guarded pair tells the model.",
+      "The arguments are not JSON. In the plain pair, the client repeats the request. In the guarded pair, the model gets an error result.",
     options: { tools, messages: "7*6", script: [asks("multiply", '{"a":7,"b":}'), sevenTimesSix, quotesResult] },
     answer: /: 42$/,
     giveUp: "invalid_call",

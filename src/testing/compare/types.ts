@@ -124,7 +124,7 @@ export interface Comparison extends Sides {
 /** For each fault that the grader knows, the guard that is missing. The ids are stable: programs may rely on them. */
 export const GUARDS = {
   not_messages: "Return the whole array of messages: those that you were given, and all that you added.",
-  tools_not_bound: "Offer the tools: ask model.bindTools(tools), and not the bare model.",
+  tools_not_bound: "Offer the tools: call invoke on model.bindTools(tools), not on the model itself.",
   reply_not_kept: "Append the model's reply to the history before its results, and send the whole history each time.",
   missing_result:
     "Answer every call of a reply with a ToolMessage, a failed call too, and await them all before you ask again.",
@@ -151,7 +151,7 @@ export const GUARDS = {
     "Catch the schema error of tool.invoke, and send it as the result, so that the model can correct itself.",
   invalid_call: "Answer each of a reply's invalid_tool_calls with an error result, and ask again.",
   failure_hidden: "Let the model's error reach the caller. Do not catch it and return as if all were well.",
-  never_ends: "Return when a reply has no calls, and wait for nothing that may never come.",
+  never_ends: "Return when a reply has no calls. Do not await a promise that may never settle.",
   crashed: "Fix the error that the loop throws.",
   wrong_answer: "Compare the messages with those of the graph, and look at the first difference.",
 };

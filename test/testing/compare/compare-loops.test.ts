@@ -330,6 +330,7 @@ describe("a broken setup never passes as the same", () => {
     ["a script that throws", { script: () => Promise.reject(new Error("oops")) }, "oops"],
     ["a mistyped step", { script: [{ txt: "Hi" }] }, 'no field "txt"'],
     ["a function that gives no list", { tools: () => add }, "tools must be an array"],
+    ["a question that the practice model refuses", { messages: "Book a room." }, /Nothing was compared.*arithmetic/],
     ["two tools of one name", { tools: [add, add] }, "Nothing was compared"],
   ])("%s is refused", (_, options, words) => expect(compareLoops({ ...article, ...options })).rejects.toThrow(words));
 
