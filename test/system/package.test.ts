@@ -167,8 +167,10 @@ describe("installed from npm pack", () => {
     TEN_MINUTES,
   );
 
-  test("the guide's examples for a frozen clock and for node:test pass", async () => {
+  test("the guide's examples for a tool of your own, a frozen clock and for node:test pass", async () => {
     configure(PLAIN);
+    expect(await jest(["rooms.test.cjs"])).toMatch(/Snapshots: +1 written/);
+    expect(await jest(["rooms.test.cjs", "--ci"])).toMatch(/Snapshots: +1 passed/);
     expect(await jest(["clock.test.cjs"])).toMatch(/Tests: +1 passed/);
     expect(await succeed(project, "node", ["--test", "plain.node.mjs"])).toMatch(/pass 1/);
   });
