@@ -10,7 +10,9 @@ const label = (name) => LABELS[name] ?? name;
 
 export const figure = (value) =>
   value >= 100 ? Math.round(value).toLocaleString("en") : value.toPrecision(value < 1 ? 2 : 3);
-export const ratio = (value, target) => `${value.toFixed(1)}×${value < target ? ` (**under ${target}**)` : ""}`;
+/** A miss is rounded down, so that it never prints as its own target. */
+export const ratio = (value, target) =>
+  value < target ? `${(Math.floor(value * 10) / 10).toFixed(1)}× (**under ${target}**)` : `${value.toFixed(1)}×`;
 
 export function loopTables(results) {
   const rows = (has, cells) =>

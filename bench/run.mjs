@@ -3,28 +3,28 @@ import { writeFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { fillIn, markdownTable } from "../scripts/generated.mjs";
-import { billTable } from "./bill.mjs";
-import { bundleTable } from "./bundles.mjs";
-import { measureInterfaces } from "./interfaces.mjs";
 import { measure } from "./measure.mjs";
 import { FIELD, OTHER_PATHS, chart, crowdTable, figure, loopTables } from "./report.mjs";
-import { storageTables } from "./storage.mjs";
 import { WORKLOADS } from "./workloads.mjs";
 
-/** Each gives sections of the page, by name. */
+/**
+ * Each gives sections of the page, by name. On Linux, a child's peak memory is never below what its parent held.
+ * So the parts that read peak memory run first, and the other parts are loaded only after them.
+ */
 const PARTS = {
   cpu: () => measureCpu(Object.keys(WORKLOADS).filter((id) => id !== "crowd")),
-  bill: async () => ({ bill: await billTable() }),
-  bundles: async () => ({ bundles: await bundleTable() }),
+  crowd: async () => ({ crowd: crowdTable(await measure("crowd", FIELD)) }),
+  bill: async () => ({ bill: await (await import("./bill.mjs")).billTable() }),
+  bundles: async () => ({ bundles: await (await import("./bundles.mjs")).bundleTable() }),
   async interfaces() {
+    const { measureInterfaces } = await import("./interfaces.mjs");
     const timings = [];
     for await (const [what, time] of measureInterfaces()) timings.push([what, figure(time)]);
     return { interfaces: markdownTable(["What", "ms"], timings) };
   },
-  storage: storageTables,
-  crowd: async () => ({ crowd: crowdTable(await measure("crowd", FIELD)) }),
+  storage: async () => (await import("./storage.mjs")).storageTables(),
 };
-/** Each of these takes about five minutes, so it runs only when it is named. */
+/** Each of these takes several minutes, so it runs only when it is named. */
 const SLOW_PARTS = ["storage", "crowd"];
 
 function contendersFor(id) {
@@ -65,7 +65,7 @@ async function report(sections) {
 }
 
 if (workloads.length > 0) await report(await measureCpu(workloads));
-for (const id of named.filter((each) => each in PARTS)) {
+for (const id of Object.keys(PARTS).filter((each) => named.includes(each))) {
   announce(id);
   await report(await PARTS[id]());
 }
