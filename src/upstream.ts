@@ -36,12 +36,14 @@ export function callFunction(tool: object, args: unknown, run: CallbackManagerFo
 // 3. The wrapper that `tool()` puts around a function listens for the abort, and then copies the config
 // for the function. At an abort it rejects, and throws away whatever the function returns later.
 
+type Listening = Parameters<AbortSignal["addEventListener"]>;
+
 /** Hides the abort from that wrapper. The function still hears it, through its copy of the config. */
 export function hideAbortFromWrapper<Config extends { signal: AbortSignal }>(config: Config) {
   const { signal } = config;
   const hiding = { isHidden: false, config };
-  let listener: (() => void) | undefined;
-  signal.addEventListener = (type: string, added: () => void, options?: { once?: boolean } | boolean) => {
+  let listener: Listening[1] | undefined;
+  signal.addEventListener = (...[type, added, options]: Listening) => {
     Reflect.deleteProperty(signal, "addEventListener");
     signal.addEventListener(type, added, options);
     if (typeof options === "object" && options.once) listener = added;
