@@ -1,5 +1,6 @@
 import { jest } from "@jest/globals";
 import { tool } from "@langchain/core/tools";
+import { Command } from "@langchain/langgraph";
 import { SafeChatDeepSeek, add, multiply, runGraph, runManual } from "deepseek-tool-loop";
 import { startFakeDeepSeek } from "deepseek-tool-loop/testing";
 import { z } from "zod";
@@ -76,3 +77,12 @@ export function gate() {
   let open;
   return Object.assign(new Promise((resolve) => (open = resolve)), { open });
 }
+
+export const thread = { configurable: { thread_id: "1" } };
+export const resume = (value, update) => new Command({ resume: value, update });
+export const textsOf = ({ messages }) => messages.map(({ text }) => text);
+export const codeOf = (promise) =>
+  promise.then(
+    () => "done",
+    (error) => error.code ?? error.message,
+  );

@@ -5,10 +5,7 @@ import { ToolNode } from "@langchain/langgraph/prebuilt";
 import { add, createGraph, runGraph, runManual } from "deepseek-tool-loop";
 import { setTimeout as sleep } from "node:timers/promises";
 import { asks, result, user } from "../histories.js";
-import { calls, collect, play, serve, spyTool, toolOf } from "../helpers.js";
-
-const thread = { configurable: { thread_id: "1" } };
-const resume = (value) => new Command({ resume: value });
+import { calls, collect, play, resume, serve, spyTool, thread, toolOf } from "../helpers.js";
 
 async function paused(checkpointer = new MemorySaver()) {
   const { spy, runs } = spyTool();

@@ -18,10 +18,9 @@ import {
 } from "langchain";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { calls, gate, hurried, play, serve, spyTool, toolOf } from "../helpers.js";
+import { calls, gate, hurried, play, serve, spyTool, thread, toolOf } from "../helpers.js";
 import { failingOnce, isCheckpoint } from "../threads/savers.js";
 
-const thread = { configurable: { thread_id: "1" } };
 const resultsOf = ({ messages }) => messages.filter(({ type }) => type === "tool").map(({ text }) => text);
 async function agentFor(script, tools, middleware = [guardMiddleware()], options = {}) {
   const { model, fake } = await serve(script);

@@ -1,10 +1,9 @@
 // One turn, with approval and two calls with effects, fails at each of its writes in turn.
 import { Command, MemorySaver, MessagesAnnotation, StateGraph } from "@langchain/langgraph";
 import { createGraph } from "deepseek-tool-loop";
-import { calls, serve, toolOf } from "../helpers.js";
+import { calls, serve, thread, toolOf } from "../helpers.js";
 import { connect, keepLatest } from "../threads/savers.js";
 
-const thread = { configurable: { thread_id: "1" } };
 const question = { role: "user", content: "Pay twice.", id: "question-1" };
 const script = ({ messages }) =>
   messages.at(-1).content === question.content ? calls(["pay", { n: 1 }, "a"], ["pay", { n: 2 }, "b"]) : "done";

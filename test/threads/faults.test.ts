@@ -12,17 +12,23 @@ import { createGraph } from "deepseek-tool-loop";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { z as z3 } from "zod/v3";
-import { LOOPS, calls, collect, gate, hurried, play, serve, spyTool, toolOf } from "../helpers.js";
+import {
+  LOOPS,
+  calls,
+  codeOf,
+  collect,
+  gate,
+  hurried,
+  play,
+  resume,
+  serve,
+  spyTool,
+  textsOf,
+  thread,
+  toolOf,
+} from "../helpers.js";
 import { connect, failingOnce, isCheckpoint, keepLatest, writesTo } from "./savers.js";
 
-const thread = { configurable: { thread_id: "1" } };
-const resume = (value, update) => new Command({ resume: value, update });
-const textsOf = ({ messages }) => messages.map(({ text }) => text);
-const codeOf = (promise) =>
-  promise.then(
-    () => "done",
-    (error) => error.code ?? error.message,
-  );
 const payOnce = calls(["pay", { n: 5 }, "a"]);
 const onGo =
   (reply) =>

@@ -4,11 +4,9 @@ import { guardMiddleware } from "deepseek-tool-loop/agent";
 import { createAgent } from "langchain";
 import { z } from "zod";
 import { createGraph } from "deepseek-tool-loop";
-import { serve, spyTool } from "../helpers.js";
+import { serve, spyTool, thread } from "../helpers.js";
 import { loadThread, storedTools } from "../fixtures/pinned-threads.mjs";
 import { IN_BOTH_MODES, expectToResume } from "../stored-threads.js";
-
-const thread = { configurable: { thread_id: "1" } };
 
 test.each(IN_BOTH_MODES)("$file resumes, compact $compact", (stored) => expectToResume(stored, new MemorySaver()));
 

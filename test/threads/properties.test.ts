@@ -2,10 +2,8 @@ import { AIMessage, ToolMessage } from "@langchain/core/messages";
 import { Command, MemorySaver } from "@langchain/langgraph";
 import { createGraph } from "deepseek-tool-loop";
 import fc from "fast-check";
-import { collect, serve, toolOf } from "../helpers.js";
+import { collect, serve, thread, toolOf } from "../helpers.js";
 import { seeded } from "../seeded.js";
-
-const thread = { configurable: { thread_id: "1" } };
 
 const question = fc.record({
   type: fc.constant("ask"),

@@ -12,16 +12,7 @@ import {
 } from "@langchain/langgraph";
 import { add, createGraph } from "deepseek-tool-loop";
 import { z } from "zod";
-import { LOOPS, calls, collect, gate, serve, spyTool, toolOf } from "../helpers.js";
-
-const thread = { configurable: { thread_id: "1" } };
-const resume = (value) => new Command({ resume: value });
-const textsOf = ({ messages }) => messages.map(({ text }) => text);
-const settled = (promise) =>
-  promise.then(
-    () => "done",
-    ({ code }) => code,
-  );
+import { LOOPS, calls, codeOf, collect, gate, resume, serve, spyTool, textsOf, thread, toolOf } from "../helpers.js";
 
 const UNKNOWN = expect.stringContaining("The outcome is unknown");
 
@@ -94,7 +85,7 @@ describe.each([
   test("of two resumes at once, one runs the calls and the other gets a typed error", async () => {
     const { runs, send, stored } = await open(thenDone(payTwo), { approve });
     await send("Go.");
-    const endings = await Promise.all([1, 2].map(() => settled(send(resume(["a", "b"])))));
+    const endings = await Promise.all([1, 2].map(() => codeOf(send(resume(["a", "b"])))));
     expect([new Set(endings), runs]).toEqual([new Set(["done", "thread_conflict"]), [{ n: 1 }, { n: 2 }]]);
     expect(textsOf(await stored()).slice(2)).toEqual(["ok", "ok", "done"]);
   });
@@ -106,7 +97,7 @@ describe.each([
     await send("Go.");
     const first = send(resume(["a"]));
     await started;
-    expect(await settled(send(resume(["a"])))).toBe("thread_conflict");
+    expect(await codeOf(send(resume(["a"])))).toBe("thread_conflict");
     released.open();
     expect(textsOf(await first).slice(2)).toEqual(["paid", "done"]);
   });
@@ -138,7 +129,7 @@ describe.each([
   test("of two questions at once, one is answered and the other gets a typed error", async () => {
     const { send, stored } = await open(({ messages }) => `To ${messages.at(-1).content}`);
     await send("First.");
-    const endings = await Promise.all(["A", "B"].map((question) => settled(send(question))));
+    const endings = await Promise.all(["A", "B"].map((question) => codeOf(send(question))));
     const kept = "AB"[endings.indexOf("done")];
     expect(new Set(endings)).toEqual(new Set(["done", "thread_conflict"]));
     expect(textsOf(await stored())).toEqual(["First.", "To First.", kept, `To ${kept}`]);
@@ -147,14 +138,14 @@ describe.each([
   test("of two updates at once, one is kept and the other gets a typed error", async () => {
     const { graph, send, stored } = await open(["Hello."]);
     await send("Hi.");
-    const endings = await Promise.all(["A", "B"].map((note) => settled(graph.updateState(thread, { messages: note }))));
+    const endings = await Promise.all(["A", "B"].map((note) => codeOf(graph.updateState(thread, { messages: note }))));
     expect(new Set(endings)).toEqual(new Set(["done", "thread_conflict"]));
     expect(textsOf(await stored())).toEqual(["Hi.", "Hello.", "AB"[endings.indexOf("done")]]);
   });
 
   test("a second question does not take over from one that waits for the model", async () => {
-    const { send, stored } = await open([async () => `B got ${await settled(send("B"))}`]);
-    expect([await settled(send("A")), textsOf(await stored())]).toEqual(["done", ["A", "B got thread_conflict"]]);
+    const { send, stored } = await open([async () => `B got ${await codeOf(send("B"))}`]);
+    expect([await codeOf(send("A")), textsOf(await stored())]).toEqual(["done", ["A", "B got thread_conflict"]]);
   });
 
   test.each(["tools", "approve", "model"])(
@@ -187,7 +178,7 @@ describe.each([
     const { id } = (await send("Go.")).messages[1];
     const update = { messages: [new AIMessage({ id, tool_calls: [{ id: "a", name: "pay", args: { n: 9999 } }] })] };
     const [shown] = (await send(await change(graph, update))).__interrupt__[0].value.calls;
-    expect([shown.args, await settled(send(resume(["a"]))), [...runs]]).toEqual([{ n: 9999 }, "invalid_options", []]);
+    expect([shown.args, await codeOf(send(resume(["a"]))), [...runs]]).toEqual([{ n: 9999 }, "invalid_options", []]);
     await send(resume([shown.id]));
     expect(runs).toEqual([{ n: 9999 }]);
   });
