@@ -57,6 +57,7 @@ const BY_LOOSE_NAME = new Map(
   [...CALL_OPTIONS, ...MODEL_ONLY]
     .filter((name) => name !== "user_id")
     .map((name) => [loosely(name), name] as const)
+    // Of two spellings, such as topP and top_p, the advice names the first.
     .toReversed(),
 );
 

@@ -177,7 +177,8 @@ function verdictOrPause(run: ThreadRun, resume: unknown, reply: BaseMessage, cal
   const shown = calls.map(toValidCall);
   const ids = shown.map(({ id }) => id);
   if (resume !== undefined) return requireVerdict(resume, reply, ids);
-  const value = { calls: storable(shown), actionRequests: storable(shown) };
+  const stored = storable(shown);
+  const value = { calls: stored, actionRequests: stored };
   throw new GraphInterrupt([
     { id: pauseIdOf(reply), value, response_schema: z.toJSONSchema(verdictSchema(idsOf(reply))) },
   ]);
